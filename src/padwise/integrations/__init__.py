@@ -1,0 +1,1 @@
+"""Glue for other frameworks. Each module imports its framework; this one does not."""

@@ -1,0 +1,123 @@
+"""From ragged Python samples to padded `tf.data` batches. Pads on the right only."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from padwise._reading import cast, common_dtype, common_rank, read_all
+from padwise._structure import check_structure, is_text
+
+__all__ = ["from_samples", "padded_batches"]
+
+
+def from_samples(samples: Iterable[Any]) -> tf.data.Dataset:
+    """A data set of ragged samples, which ``from_tensor_slices`` refuses.
+
+    Args:
+        samples: Arrays, lists, scalars or strings, alone or in dicts and tuples. They
+            are held in memory. Arrays keep their dtype; Python ints become int64 and
+            Python floats float32. The first axis is left open, as is any other on
+            which the samples differ.
+
+    Raises:
+        ValueError, TypeError: On mixed ranks, keys or dtypes, naming the field and the sample.
+    """
+    rows = list(samples)
+    if not rows:
+        raise ValueError("there is no sample 0. Pass at least one sample.")
+    arrays, spec = _read(rows, "")
+
+    def generate() -> Iterator[Any]:
+        yield from arrays
+
+    dataset = tf.data.Dataset.from_generator(generate, output_signature=spec)
+    return dataset.apply(tf.data.experimental.assert_cardinality(len(arrays)))
+
+
+def padded_batches(
+    dataset: tf.data.Dataset,
+    batch_size: int,
+    *,
+    padding_values: Any = None,
+    padded_shapes: Any = None,
+    shuffle: int = 0,
+    seed: int | None = None,
+) -> tf.data.Dataset:
+    """Cache, shuffle, pad and prefetch, in the order that mixes batches each epoch.
+
+    The cache is in memory and freezes what comes before it, so apply random
+    augmentation to the result.
+
+    Args:
+        dataset: Unbatched elements.
+        batch_size: Elements per batch. The last batch may be smaller.
+        padding_values, padded_shapes: As in ``Dataset.padded_batch``.
+        shuffle: The size of the shuffle buffer; the number of samples mixes them
+            fully. 0 keeps their order.
+        seed: Makes the sequence of epochs repeatable.
+    """
+    if isinstance(shuffle, bool) and shuffle:
+        raise ValueError(
+            "shuffle is the size of the buffer, and True would mean 1, which shuffles "
+            "nothing. Pass the number of samples."
+        )
+    dataset = dataset.cache()
+    if shuffle:
+        dataset = dataset.shuffle(shuffle, seed=seed)
+    dataset = dataset.padded_batch(batch_size, padded_shapes, padding_values)
+    return dataset.prefetch(tf.data.AUTOTUNE)
+
+
+def _read(column: list[Any], name: str) -> tuple[list[Any], Any]:
+    """One field's samples as arrays, and the spec that fits them all."""
+    first, prefix = column[0], f"{name}." if name else ""
+    where = f"field {name!r}: " if name else ""
+    if not isinstance(first, Mapping | tuple):
+        return _read_leaf(column, where)
+
+    check_structure(column, where, prefix)
+    keys = list(first) if isinstance(first, Mapping) else range(len(first))
+    fields = [_read([s[key] for s in column], f"{prefix}{key}") for key in keys]
+
+    def build(parts: Iterable[Any]) -> Any:
+        if isinstance(first, Mapping):
+            return dict(zip(keys, parts, strict=True))
+        return type(first)(*parts) if hasattr(first, "_fields") else tuple(parts)
+
+    rows = zip(*(arrays for arrays, _ in fields), strict=True)
+    return [build(row) for row in rows], build(spec for _, spec in fields)
+
+
+def _read_leaf(column: list[Any], where: str) -> tuple[list[Any], tf.TensorSpec]:
+    if is_text(column, where):
+        arrays = [np.array(item, dtype=object) for item in column]
+        return arrays, tf.TensorSpec([None] * arrays[0].ndim, tf.string)
+
+    items = [np.asarray(s) if isinstance(s, tf.Tensor) else s for s in column]
+    blocks = read_all(items, where)
+    rank, dtype = common_rank(blocks, where), common_dtype(blocks, 0, where)
+    rows: list[list[Any]] = [[] for _ in items]
+    for block in blocks:
+        rows[block.sample].append(block)
+    arrays = []
+    for i, parts in enumerate(rows):
+        if len({part.shape for part in parts}) > 1:
+            raise ValueError(
+                f"{where}sample {i} is ragged inside, and an element must be one "
+                "tensor. Pad it first with padwise.pad."
+            )
+        shape = parts[0].shape + (0,) * (rank - len(parts[0].shape))
+        array = np.array([cast(part, dtype, where).numpy() for part in parts])
+        arrays.append(array.reshape(shape))
+
+    tails = {array.shape[1:] for array in arrays if array.size} or {arrays[0].shape[1:]}
+    if len(tails) == 1:  # such as (time, 80): an empty sample takes the 80 too
+        (tail,) = tails
+        arrays = [a if a.size else a.reshape(0, *tail) for a in arrays]
+    shapes = zip(*(array.shape for array in arrays), strict=True)
+    sizes = [
+        s[0] if axis and len(set(s)) == 1 else None for axis, s in enumerate(shapes)
+    ]
+    return arrays, tf.TensorSpec(sizes, tf.as_dtype(arrays[0].dtype))

@@ -1,0 +1,19 @@
+"""What only the book needs: its corpus, its pictures and its notebook set-up."""
+
+from padwise.teaching._corpus import ERAS, load_corpus
+from padwise.teaching._grids import draw
+from padwise.teaching._models import DECODER, ENCODER, MULTILINGUAL
+from padwise.teaching._notebook import expect_error, first_batch, setup, show_plot
+
+__all__ = [
+    "DECODER",
+    "ENCODER",
+    "ERAS",
+    "MULTILINGUAL",
+    "draw",
+    "expect_error",
+    "first_batch",
+    "load_corpus",
+    "setup",
+    "show_plot",
+]

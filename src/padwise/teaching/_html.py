@@ -1,0 +1,76 @@
+"""The HTML that every picture is made of. All text is escaped here."""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+from html import escape
+from importlib.resources import files
+
+
+@cache
+def asset(name: str) -> str:
+    """A style sheet or script without its comments, as each output holds a copy."""
+    text = (files("padwise.teaching") / "assets" / name).read_text("utf-8")
+    text = re.sub(r"^\s*(/\*.*\*/|//.*)\n", "", text, flags=re.M)
+    return re.sub(r"\n\s+", "\n", text).strip()
+
+
+class Picture:
+    """Shows as HTML in a notebook and as text elsewhere. `a + b` sets two side by side."""
+
+    def __init__(self, html: str, text: str) -> None:
+        self.html, self.text = html, text
+
+    def __add__(self, other: "Picture") -> "Picture":
+        return Picture(self.html + other.html, f"{self.text}\n{other.text}")
+
+    def __repr__(self) -> str:
+        return self.text
+
+    def _repr_html_(self) -> str:
+        return f'<style>{asset("grid.css")}</style><div class="pw">{self.html}</div>'
+
+
+def cells(rows: Sequence[Sequence[tuple[str, bool]]], title: str, note: str) -> Picture:
+    """A grid of (text, is real) cells. Pads are italic too, for viewers without CSS."""
+    body = "".join(
+        "<tr>"
+        + "".join(
+            f"<td>{escape(text)}</td>"
+            if real
+            else f'<td class="pw-pad"><i>{escape(text)}</i></td>'
+            for text, real in row
+        )
+        + "</tr>"
+        for row in rows
+    )
+    table = (
+        f'<div class="pw-scroll" tabindex="0" role="group" '
+        f'aria-label="{escape(title or "Batch")}"><table>{body}</table></div>'
+    )
+    lines = [" ".join(t if real else f"({t})" for t, real in row) for row in rows]
+    return _framed(table, lines, title, note, "pw-grid")
+
+
+def bars(
+    spans: Sequence[tuple[int, int]], width: int, scale: int, title: str, note: str
+) -> Picture:
+    """One bar per row, filled from `start` for `length`. `scale` fills the picture."""
+    body = "".join(
+        f'<div class="pw-bar"><span style="left:{start / max(width, 1):.1%};'
+        f'width:{length / max(width, 1):.1%}"></span></div>'
+        for start, length in spans
+    )
+    lengths = f"lengths {[length for _, length in spans]} in width {width}"
+    html = (
+        f'<div role="img" aria-label="{lengths}" '
+        f'style="width:{width / max(scale, 1):.1%}">{body}</div>'
+    )
+    return _framed(html, [lengths], title, note, "pw-grid pw-wide")
+
+
+def _framed(html: str, lines: list[str], title: str, note: str, kind: str) -> Picture:
+    head = f'<div class="pw-title">{escape(title)}</div>' if title else ""
+    foot = f'<div class="pw-note">{escape(note)}</div>' if note else ""
+    text = "\n".join(filter(None, [title, *lines, note]))
+    return Picture(f'<div class="{kind}">{head}{html}{foot}</div>', text)

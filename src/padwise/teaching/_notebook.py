@@ -1,0 +1,107 @@
+"""Keep a chapter's output short, repeatable and free of local paths."""
+
+import base64
+import io
+import logging
+import os
+import random
+import re
+import tempfile
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import torch
+
+_QUIET = {
+    "HF_HUB_DISABLE_PROGRESS_BARS": "1",
+    "HF_HUB_VERBOSITY": "error",
+    "HF_DATASETS_DISABLE_PROGRESS_BARS": "1",
+    "TRANSFORMERS_VERBOSITY": "error",
+    "TF_CPP_MIN_LOG_LEVEL": "3",
+    "TF_ENABLE_ONEDNN_OPTS": "0",
+    "TF_FORCE_GPU_ALLOW_GROWTH": "true",  # leave GPU memory for PyTorch
+}
+# Advice about the machine that the chapter happens to run on.
+_HARMLESS = (
+    ".*does not have many workers",
+    ".*'pin_memory' argument is set as true",
+    ".*is multi-threaded, use of fork",
+    ".*LeafSpec",
+    ".*Found \\d+ module\\(s\\) in eval mode",
+)
+
+
+def setup() -> None:
+    """Seed the random generators, quieten the libraries, and print the device.
+
+    Call it before importing transformers, datasets or TensorFlow.
+    """
+    for name, value in _QUIET.items():
+        os.environ.setdefault(name, value)
+    logging.disable(logging.INFO)
+    for message in _HARMLESS:
+        warnings.filterwarnings("ignore", message)
+    random.seed(0)
+    np.random.seed(0)
+    torch.manual_seed(0)
+    print("Device:", torch.accelerator.current_accelerator(True) or "cpu")
+
+
+@contextmanager
+def expect_error(kind: type[Exception] = Exception) -> Iterator[None]:
+    """Print the error that the block raises, and carry on. No error is a failure."""
+    try:
+        yield
+    except kind as error:
+        print(_summary(error))
+    else:
+        raise AssertionError(f"expected {kind.__name__}, but the block raised nothing")
+
+
+def _summary(error: BaseException) -> str:
+    """The error's name and message, less any traceback or graph node quoted in it."""
+    text = str(error).strip()
+    if "Original Traceback" in text:  # re-raised from a DataLoader worker
+        text = f"{text.splitlines()[0]}\n...\n{text.splitlines()[-1]}"
+    text = re.sub(r"\{\{function_node .*?\}\} |\s*\[Op:.*", "", text, flags=re.S)
+    return f"{type(error).__name__}: {re.sub(' at 0x[0-9a-fA-F]+', '', text)}"
+
+
+def first_batch(loader: Iterable[Any]) -> str:
+    """Ask a loader for one batch. Gives ``"works"``, or the error in one line.
+
+    A worker that dies as it starts leaves its error on the process's stderr, where a
+    notebook may not show it. This reads it from there.
+    """
+    with tempfile.TemporaryFile() as log:
+        stderr = os.dup(2)
+        os.dup2(log.fileno(), 2)
+        try:
+            next(iter(loader))
+        except Exception as error:
+            log.seek(0)
+            last_words = re.findall(r"^\w+Error: .*", log.read().decode(), flags=re.M)
+            return last_words[0].strip() if last_words else _summary(error)
+        finally:
+            os.dup2(stderr, 2)
+            os.close(stderr)
+    return "works"
+
+
+def show_plot(alt: str) -> None:
+    """Show the current matplotlib figure, with alt text that states its point."""
+    import matplotlib.pyplot as plt
+    from IPython.display import publish_display_data
+
+    figure, png = plt.gcf(), io.BytesIO()
+    for axes in figure.axes:
+        axes.spines[["top", "right"]].set_visible(False)
+    figure.savefig(png, dpi=130, bbox_inches="tight", metadata={"Software": None})
+    plt.close(figure)
+    publish_display_data(
+        {"image/png": base64.b64encode(png.getvalue()).decode(), "text/plain": alt},
+        {"image/png": {"alt": alt}},
+    )

@@ -1,0 +1,94 @@
+"""Run notebooks in a fresh kernel and store clean outputs.
+
+Usage: python tools/refresh.py book/01-stack-error.ipynb [more.ipynb ...]
+"""
+
+import os
+import re
+import sys
+from pathlib import Path
+from typing import Any
+
+import nbformat
+from nbclient import NotebookClient
+
+METADATA = {
+    "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
+    "language_info": {"name": "python", "pygments_lexer": "ipython3"},
+}
+LIVE_WIDGET = "application/vnd.jupyter.widget-view+json"  # dead without its kernel
+NOISE = {
+    "a local path": r"(?<![\w/.<])/(home|Users|root|tmp|var|work)/|\b[A-Z]:\\|site-packages",
+    "a progress bar": r"\r|\x1b|\d+%\||it/s",
+    "a warning": r"\w+Warning:",
+    "a timestamp": r"\b\d\d:\d\d:\d\d\b",
+    "a memory address": r" at 0x[0-9a-f]+",
+}
+
+
+def noise(notebook: Any) -> list[str]:
+    """What the stored outputs must not hold. It is reported, not removed: nbval would
+    meet it again, and so would the reader."""
+    found = []
+    for number, cell in enumerate(notebook.cells):
+        for output in cell.get("outputs", []):
+            text = output.get("text") or output.get("data", {}).get("text/plain", "")
+            kinds = [kind for kind, rule in NOISE.items() if re.search(rule, text)]
+            if output.get("name") == "stderr" or output.output_type == "error":
+                kinds.append("error output")
+            found += [f"cell {number} has {kind}: {text[:600]!r}" for kind in kinds]
+    return found
+
+
+def tidy(notebook: Any) -> None:
+    """Drop what changes from run to run, and hand alt text to the site builder."""
+    notebook.metadata = nbformat.from_dict(METADATA)
+    for cell in notebook.cells:
+        for key in ("execution", "collapsed", "scrolled", "trusted", "mystnb"):
+            cell.metadata.pop(key, None)
+        for output in cell.get("outputs", []):
+            output.get("data", {}).pop(LIVE_WIDGET, None)
+            if alt := output.get("metadata", {}).get("image/png", {}).get("alt"):
+                cell.metadata["mystnb"] = {"image": {"alt": alt}}
+
+
+def refresh(path: Path) -> list[str]:
+    """Rewrite the notebook, unless its outputs are noisy. Gives the complaints."""
+    notebook = nbformat.read(path, as_version=4)
+    NotebookClient(
+        notebook,
+        timeout=600,
+        kernel_name="python3",
+        record_timing=False,
+        coalesce_streams=True,
+        store_widget_state=False,
+        resources={"metadata": {"path": path.parent}},
+    ).execute()
+    tidy(notebook)
+    complaints = noise(notebook)
+    if not complaints:
+        path.write_text(nbformat.writes(notebook) + "\n", "utf-8", newline="\n")
+    return complaints
+
+
+def main(paths: list[str]) -> int:
+    if not paths:
+        sys.exit(__doc__)
+    # The kernel is started as "python": make that this environment's.
+    os.environ["PATH"] = (
+        str(Path(sys.executable).parent) + os.pathsep + os.environ["PATH"]
+    )
+    failed = False
+    for path in paths:
+        complaints = refresh(Path(path))
+        print(
+            f"{path}: {'NOT stored' if complaints else 'stored'}",
+            *complaints,
+            sep="\n  ",
+        )
+        failed |= bool(complaints)
+    return int(failed)
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

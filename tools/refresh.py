@@ -18,7 +18,7 @@ METADATA = {
 }
 LIVE_WIDGET = "application/vnd.jupyter.widget-view+json"  # dead without its kernel
 NOISE = {
-    "a local path": r"(?<![\w/.<])/(home|Users|root|tmp|var|work)/|\b[A-Z]:\\|site-packages",
+    "a local path": r"(?<![\w/.<])/\w+/[\w.]|\b[A-Z]:\\|site-packages",
     "a progress bar": r"\r|\x1b|\d+%\||it/s",
     "a warning": r"\w+Warning:",
     "a timestamp": r"\b\d\d:\d\d:\d\d\b",

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import torch
 
@@ -12,7 +12,7 @@ from padwise._structure import check_not_empty, check_structure, is_text
 
 T = TypeVar("T")
 Field = str | int
-PerField = T | Mapping[Field, T]
+PerField: TypeAlias = T | Mapping[Field, T]
 Fields = bool | Field | Collection[Field]
 
 _DEFAULTS: dict[str, Any] = {
@@ -129,7 +129,7 @@ class PadCollator:
     def _collate(
         self, column: Sequence[Any], name: str, seen: dict[str, bool]
     ) -> dict[str, Any]:
-        """Collate one field. Gives {"": values}, plus "_mask" and "_lengths" if asked."""
+        """One field as {"": values}, plus "_mask" and "_lengths" if asked for."""
         where = f"field {name!r}: " if name else ""
         first = column[0]
         seen[name] = True

@@ -85,7 +85,7 @@ class Padded:
 
     @cached_property
     def lengths(self) -> torch.Tensor:
-        """Each sample's size: shape ``(batch,)``, or ``(batch, len(axes))``.
+        """Each sample's size, with shape ``(batch,)``, or ``(batch, len(axes))``.
 
         Always on the CPU, where ``pack_padded_sequence`` wants it.
         """
@@ -170,7 +170,7 @@ def _check_options(
 
 
 def _join_flat(samples: Sequence[Any]) -> tuple[torch.Tensor, list[int]] | None:
-    """Concatenate 1-D tensors of one dtype, or lists of ints. None for anything else."""
+    """Concatenate 1-D tensors of one dtype, or lists of ints. Otherwise None."""
     kinds, first = set(map(type, samples)), samples[0]
     try:
         if kinds == {torch.Tensor} and first.ndim == 1:

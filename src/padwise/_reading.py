@@ -71,26 +71,23 @@ def _is_object_array(item: Any) -> bool:
 
 
 def _is_plain(item: Any) -> bool:
-    kinds = set(map(type, item)) if isinstance(item, list | tuple | range) else None
-    return all(
-        issubclass(kind, int | float) and not issubclass(kind, np.generic)
-        for kind in ({type(item)} if kinds is None else kinds)
-    )
+    """Whether this is a Python number, or a flat list of them to read as one block."""
+    parts = item if isinstance(item, list | tuple | range) else [item]
+    kinds = set(map(type, parts))
+    if any(not issubclass(k, int | float) or issubclass(k, np.generic) for k in kinds):
+        return False
+    # Among floats a large int could be rounded: read it alone, so that `cast` sees it.
+    return len(kinds) < 2 or all(isinstance(n, float) or abs(n) < 2**24 for n in parts)
 
 
 def _read_plain(item: Any, sample: int, where: str) -> torch.Tensor:
-    array = np.array(item)
-    # Python compares an int with a float exactly, so this finds a rounded big int.
-    rounded = array.ndim == 1 and any(
-        isinstance(ours, int) and ours != theirs
-        for ours, theirs in zip(item, array.tolist(), strict=True)
-    )
-    if rounded or array.dtype.kind not in "bif":
+    parts = item if isinstance(item, list | tuple | range) else [item]
+    if any(isinstance(n, int) and not -(2**63) <= n < 2**63 for n in parts):
         raise ValueError(
             f"{where}sample {sample} holds an integer too large to store exactly. "
             "Map it to a smaller id, or keep the field as a list."
         )
-    return torch.from_numpy(array)
+    return torch.from_numpy(np.array(item))
 
 
 def common_rank(blocks: Sequence[Block], where: str) -> int:
@@ -101,10 +98,10 @@ def common_rank(blocks: Sequence[Block], where: str) -> int:
         own = len(block.shape)
         if own > rank or (own < rank and not block.is_empty_list):
             raise ValueError(
-                f"{where}sample {block.sample} has rank {own} (shape {block.shape}) but "
-                f"sample {first.sample} has rank {rank} (shape {first.shape}). Reshape "
-                "them to one rank, empty ones too. Separate fields go in a tuple or "
-                "a dict, not a list."
+                f"{where}sample {block.sample} has rank {own} (shape {block.shape}) "
+                f"but sample {first.sample} has rank {rank} (shape {first.shape}). "
+                "Reshape them to one rank, empty ones too. Separate fields go in a "
+                "tuple or a dict, not a list."
             )
     return rank
 
@@ -159,6 +156,7 @@ def cast(block: Block, dtype: torch.dtype, where: str) -> torch.Tensor:
         changed = result.isinf() & ~data.isinf()
     else:
         changed = result.to(data.dtype) != data
+        changed |= result.cdouble() != data.cdouble()  # -1 survives a trip via uint8
     if changed.any():
         raise ValueError(
             f"{where}sample {block.sample} holds {data[changed][0].item()!r}, which "
@@ -170,7 +168,8 @@ def cast(block: Block, dtype: torch.dtype, where: str) -> torch.Tensor:
 
 def check_pad_value(value: Any, dtype: torch.dtype, where: str) -> None:
     """Refuse a pad value that would change on its way into the batch."""
-    if not isinstance(value, numbers.Real) or not _fits(value, dtype):
+    is_number = isinstance(value, numbers.Real)
+    if not is_number or not _fits(value, dtype):
         raise ValueError(
             f"{where}the pad value {value!r} does not fit {dtype}, the dtype of the "
             "batch from sample 0 on. Choose another pad value or a wider dtype."

@@ -188,11 +188,11 @@ def _rename_labels(batch: dict[Any, Any]) -> dict[Any, Any]:
     found = [key for key in _LABEL_KEYS if key in batch]
     if len(found) > 1:
         raise ValueError(
-            f"field {found[0]!r}: sample 0 also has {found[1]!r}, and both would become "
-            "'labels'. Drop or rename one."
+            f"field {found[0]!r}: sample 0 also has {found[1]!r}, and both would "
+            "become 'labels'. Drop or rename one."
         )
     return {"labels" if key in found else key: value for key, value in batch.items()}
 
 
 def _size(item: Any) -> int | None:
-    return len(item) if isinstance(item, list) or getattr(item, "ndim", 0) else None
+    return len(item) if isinstance(item, list) or getattr(item, "ndim", 0) > 0 else None

@@ -50,14 +50,7 @@ _TIMEOUT_FIX = (
 
 @dataclass(frozen=True, repr=False)
 class WorkerReport:
-    """What `check_workers` found. It is truthy when `ok`.
-
-    Attributes:
-        ok: Whether the worker made a batch.
-        step: The step that failed, such as ``"load collate_fn"``, or ``""``.
-        error: The error at that step, or ``""``.
-        fix: How to mend it, or ``""``.
-    """
+    """What `check_workers` found. It is truthy when `ok`."""
 
     ok: bool
     step: str = ""
@@ -92,6 +85,10 @@ def check_workers(
         batch_size: How many samples to collate.
         start_method: ``"spawn"``, ``"forkserver"`` or ``"fork"``.
         timeout: Seconds until the worker is killed and the report says so.
+
+    Returns:
+        A report to print or assert. ``ok`` says whether the worker made a batch. If
+        not, ``step`` is what failed, ``error`` is why, and ``fix`` is how to mend it.
     """
     if getattr(multiprocessing.current_process(), "_inheriting", False):
         raise SystemExit(1)  # we are the worker, importing a script that has no guard

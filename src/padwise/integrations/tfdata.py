@@ -22,7 +22,7 @@ def from_samples(samples: Iterable[Any]) -> tf.data.Dataset:
             which the samples differ.
 
     Raises:
-        ValueError, TypeError: On mixed ranks, keys or dtypes, naming the field and the sample.
+        ValueError, TypeError: On bad input, naming the field and the sample.
     """
     rows = list(samples)
     if not rows:

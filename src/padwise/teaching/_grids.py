@@ -20,7 +20,7 @@ def draw(
     tokenizer: Any = None,
     scale: int | None = None,
 ) -> Picture:
-    """A picture of a batch, for a notebook. Add two with ``+`` to set them side by side.
+    """A picture of a batch, for a notebook. ``a + b`` sets two side by side.
 
     Only the first 32 rows and 40 columns are drawn, with a note that says so.
 
@@ -77,7 +77,7 @@ def _unpack(batch: Any, mask: Any) -> tuple[Any, np.ndarray | None]:
     rows = _plain(batch)
     for i, row in enumerate(rows):
         if isinstance(row, str) or not (
-            isinstance(row, list | tuple) or getattr(row, "ndim", 0)
+            isinstance(row, list | tuple) or getattr(row, "ndim", 0) > 0
         ):
             raise TypeError(
                 f"sample {i} is not a sequence. To draw one sample, pass [sample]."
@@ -96,7 +96,7 @@ def _plain(data: Any) -> Any:
 
 def _label(cell: Any, tokenizer: Any) -> str:
     cell = _plain(cell)
-    if isinstance(cell, list | tuple) or getattr(cell, "ndim", 0):
+    if isinstance(cell, list | tuple) or getattr(cell, "ndim", 0) > 0:
         parts = [_label(part, tokenizer) for part in cell[:MAX_FEATURES]]
         text = " ".join(parts + ["…"] * (len(cell) > MAX_FEATURES))
     else:

@@ -16,7 +16,7 @@ def asset(name: str) -> str:
 
 
 class Picture:
-    """Shows as HTML in a notebook and as text elsewhere. `a + b` sets two side by side."""
+    """HTML in a notebook, and text elsewhere. `a + b` sets two side by side."""
 
     def __init__(self, html: str, text: str) -> None:
         self.html, self.text = html, text

@@ -24,13 +24,14 @@ _QUIET = {
     "TF_ENABLE_ONEDNN_OPTS": "0",
     "TF_FORCE_GPU_ALLOW_GROWTH": "true",  # leave GPU memory for PyTorch
 }
-# Advice about the machine that the chapter happens to run on.
+# Advice about the machine, or about a mistake that a chapter makes on purpose.
 _HARMLESS = (
     ".*does not have many workers",
     ".*'pin_memory' argument is set as true",
     ".*is multi-threaded, use of fork",
     ".*LeafSpec",
-    ".*Found \\d+ module\\(s\\) in eval mode",
+    "Got pickle error when attempting to start a worker",
+    "`max_length` is ignored",
 )
 
 

@@ -1,0 +1,32 @@
+title: "Padwise: batching variable-length data"
+author: the padwise authors
+copyright: "2026"
+only_build_toc_files: true
+# only_build_toc_files does not reach hidden folders such as .venv.
+exclude_patterns: [".*", "_build", "build", "**/.ipynb_checkpoints"]
+
+execute:
+  execute_notebooks: "off" # the site shows stored outputs, and nbval proves them
+
+sphinx:
+  extra_extensions: [sphinx.ext.autodoc, sphinx.ext.napoleon]
+  local_extensions:
+    site_extension: tools
+  config:
+    html_title: Padwise
+    html_static_path: [book/static]
+    html_css_files: [book.css]
+    html_theme_options:
+      # Without this the search box is doubled and the phone's menu button is dead.
+      navbar_persistent: []
+      home_page_in_toc: true
+    nb_ipywidgets_js: {} # these would load from a CDN
+    myst_heading_anchors: 3
+    default_role: code
+    autodoc_typehints: none
+    autodoc_member_order: bysource
+    autodoc_mock_imports: [tensorflow]
+    napoleon_use_ivar: true
+    napoleon_use_param: false
+    nb_code_prompt_show: Show the code
+    nb_code_prompt_hide: Hide the code

@@ -1,0 +1,39 @@
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from padwise.teaching import DECODER, ENCODER
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def root():
+    return Path(__file__).parent.parent
+
+
+def load_tokenizer(name):
+    from transformers import AutoTokenizer
+
+    return AutoTokenizer.from_pretrained(name)
+
+
+@pytest.fixture(scope="session")
+def bert():
+    return load_tokenizer(ENCODER)
+
+
+@pytest.fixture(scope="session")
+def gpt2():
+    tokenizer = load_tokenizer(DECODER)
+    tokenizer.pad_token = tokenizer.eos_token
+    return tokenizer
+
+
+@pytest.fixture
+def classifier():
+    from transformers import AutoModelForSequenceClassification
+
+    return AutoModelForSequenceClassification.from_pretrained(ENCODER, num_labels=3)

@@ -1,0 +1,45 @@
+import re
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+BOOK = Path(__file__).parents[2] / "book"
+PAGES = sorted(p.stem for p in BOOK.iterdir() if p.suffix in (".ipynb", ".md"))
+PHONE = {"width": 375, "height": 740}
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_each_page_loads_and_fits_a_phone(page, address, name):
+    page.set_viewport_size(PHONE)
+    page.goto(f"{address}/book/{name}.html")
+    expect(page.locator("article h1")).to_be_visible()
+    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+
+
+def test_navigation(page, address):
+    page.goto(f"{address}/index.html")
+    page.locator("article table").get_by_role("link", name="The stack error").click()
+    page.locator("a.right-next").click()
+    expect(page.locator("article h1")).to_contain_text("zero-pad")
+    page.locator(".bd-sidebar-primary").get_by_role("link", name="API").click()
+    expect(page.locator("article")).to_contain_text("Round the width")
+
+
+def test_search_finds_an_error_message(page, address):
+    page.goto(f"{address}/book/index.html")
+    page.locator(".search-button-field:visible").click()
+    page.keyboard.type("storage that is not resizable")
+    page.keyboard.press("Enter")
+    page.locator("#search-results").get_by_role("link", name="The stack error").click()
+    expect(page).to_have_url(re.compile("01-stack-error"))
+
+
+def test_the_sidebar_opens_on_a_phone(page, address):
+    page.set_viewport_size(PHONE)
+    page.goto(f"{address}/book/index.html")
+    link = page.locator(".bd-links a", has_text="Collators that pickle")
+    expect(link).not_to_be_in_viewport()
+    page.locator(".primary-toggle:visible").click()
+    link.click()
+    expect(page.locator("article h1")).to_contain_text("Collators that pickle")

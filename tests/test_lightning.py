@@ -1,0 +1,66 @@
+import lightning as L
+import pytest
+import torch
+from torch.utils.data import ChainDataset
+
+from padwise import PadCollator, TokenizeCollator
+from padwise.integrations.lightning import PaddedDataModule
+
+ROWS = [{"text": "word " * n, "label": n % 3} for n in range(1, 6)]
+
+
+class Model(L.LightningModule):
+    def __init__(self, bert):
+        super().__init__()
+        self.bert, self.seen = bert, {"train": [], "test": []}
+
+    def step(self, batch, stage):
+        if isinstance(batch, tuple | list):
+            batch = {**batch[0], "labels": batch[1]}
+        self.seen[stage] += batch["attention_mask"].sum(1).tolist()
+        return self.bert(**batch).loss
+
+    def training_step(self, batch):
+        return self.step(batch, "train")
+
+    def validation_step(self, batch):
+        raise AssertionError("there is no validation data")
+
+    def test_step(self, batch):
+        self.step(batch, "test")
+
+    def configure_optimizers(self):
+        return torch.optim.SGD(self.parameters(), 0.01)
+
+
+@pytest.mark.parametrize("kind", ["default", "tokenized", "text"])
+def test_fit_and_test(kind, bert, classifier):
+    tokenized = [{**bert(row["text"]), "labels": row["label"]} for row in ROWS]
+    collator, rows = {
+        "default": (None, tokenized),
+        "tokenized": (PadCollator.from_tokenizer(bert), tokenized),
+        "text": (TokenizeCollator(bert, 16), [tuple(row.values()) for row in ROWS]),
+    }[kind]
+    data = PaddedDataModule(
+        rows, test=rows, collate_fn=collator, batch_size=2, drop_last=True
+    )
+    model = Model(classifier)
+    trainer = L.Trainer(max_epochs=1, devices=1, barebones=True)
+    trainer.fit(model, data)
+    trainer.test(model, data)
+    assert len(set(model.seen["train"])) == 4
+    assert model.seen["test"] == [3, 4, 5, 6, 7]
+
+
+def test_only_training_data_is_shuffled():
+    numbers = list(range(50))
+    data = PaddedDataModule(numbers, numbers, predict=numbers, batch_size=50)
+    (train,), (val,) = data.train_dataloader(), data.val_dataloader()
+    assert train.tolist() != numbers == sorted(train.tolist()) == val.tolist()
+    assert next(iter(data.predict_dataloader())).tolist() == numbers
+    assert list(PaddedDataModule(ChainDataset([])).train_dataloader()) == []
+
+
+def test_a_missing_split_is_named():
+    with pytest.raises(ValueError, match="Pass test="):
+        PaddedDataModule([1]).test_dataloader()

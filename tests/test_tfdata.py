@@ -1,0 +1,79 @@
+import numpy as np
+import pytest
+
+from padwise import PadCollator
+
+tf = pytest.importorskip("tensorflow")
+from padwise.integrations.tfdata import from_samples, padded_batches  # noqa: E402
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        [[3, 1, 4], [], [2**40]],
+        [[0.5], [1, 2]],
+        [1, 0.5],
+        [np.ones((2, 3), np.float16), np.ones((0, 3), np.float16)],
+        [np.ones((3, 4, 6), np.uint8), np.ones((3, 5, 2), np.uint8)],
+        [[], [[1, 2], [3, 4]]],
+    ],
+)
+def test_gives_the_same_batch_as_pad_collator(column):
+    samples = [({"x": item}, 1) for item in column]
+    ((inputs, labels),) = padded_batches(from_samples(samples), 8)
+    expected = PadCollator()(samples)[0]["x"].numpy()
+    np.testing.assert_array_equal(inputs["x"].numpy(), expected, strict=True)
+    assert labels.numpy().tolist() == [1] * len(column)
+
+
+def test_the_first_axis_stays_open_and_features_are_known():
+    dataset = from_samples([np.ones((2, 80)), np.ones((2, 80))])
+    assert dataset.element_spec.shape.as_list() == [None, 80] and len(dataset) == 2
+
+
+def test_strings_pad_values_and_shapes():
+    dataset = from_samples([{"x": [1], "s": "日本"}, {"x": [2, 3], "s": "b"}])
+    (batch,) = padded_batches(
+        dataset,
+        2,
+        padding_values={"x": np.int64(-1), "s": ""},
+        padded_shapes={"x": [3], "s": []},
+    )
+    assert batch["x"].numpy().tolist() == [[1, -1, -1], [2, 3, -1]]
+    assert [s.decode() for s in batch["s"].numpy()] == ["日本", "b"]
+
+
+def test_batch_mates_change_each_epoch():
+    batches = padded_batches(from_samples(range(20)), 2, shuffle=20, seed=0)
+    first, second = ({frozenset(b.numpy()) for b in batches} for _ in range(2))
+    assert first != second and set().union(*first) == set(range(20))
+    with pytest.raises(ValueError, match="size of the buffer"):
+        padded_batches(from_samples([1]), 2, shuffle=True)
+
+
+@pytest.mark.parametrize(
+    ("second", "message"),
+    [
+        ({}, "field 'x': sample 1 lacks"),
+        ({"x": None}, "field 'x': sample 1 is None"),
+        ({"x": [1]}, "field 'x': sample 1 has rank 1"),
+        ({"x": [[1], [2, 3]]}, "field 'x': sample 1 is ragged inside"),
+    ],
+)
+def test_bad_samples(second, message):
+    with pytest.raises((ValueError, TypeError), match=message):
+        from_samples([{"x": [[1]]}, second])
+
+
+def test_chapter_6_is_right_that_dict_targets_need_dict_outputs():
+    import keras
+
+    def fit(wrap):
+        x = keras.Input([2])
+        model = keras.Model(x, wrap(keras.layers.Dense(1, name="y")(x)))
+        model.compile(loss="mse")
+        return model.fit(np.ones((2, 2)), {"y": np.ones((2, 1))}, verbose=0)
+
+    assert fit(lambda y: {"y": y}).history["loss"]
+    with pytest.raises((TypeError, ValueError)):
+        fit(lambda y: y)

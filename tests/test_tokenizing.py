@@ -1,0 +1,154 @@
+import copy
+
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from transformers import (
+    BatchEncoding,
+    DataCollatorForTokenClassification,
+    DataCollatorWithPadding,
+    Trainer,
+    TrainingArguments,
+)
+
+from padwise import PadCollator, TokenizeCollator
+
+TEXTS = st.lists(st.text("ab é日.", min_size=1, max_size=12), min_size=1, max_size=5)
+PAIRS = [("The harvest was good.", 0), ("Thank you.", 1)]
+
+
+def assert_same(ours, theirs):
+    assert type(ours) is BatchEncoding
+    torch.testing.assert_close(dict(ours), dict(theirs), rtol=0, atol=0)
+
+
+@pytest.fixture(
+    scope="module",
+    params=[(name, side) for name in ("bert", "gpt2") for side in ("right", "left")],
+    ids=str,
+)
+def tokenizer(request):
+    tokenizer = copy.deepcopy(request.getfixturevalue(request.param[0]))
+    tokenizer.padding_side = request.param[1]
+    return tokenizer
+
+
+@given(
+    texts=TEXTS,
+    multiple=st.sampled_from([None, 8]),
+    length=st.sampled_from([None, 90]),
+    label=st.sampled_from([1, 0.7, [0.0, 1.0]]),
+    key=st.sampled_from(["label", "labels", "label_ids"]),
+    flags=st.tuples(*[st.booleans()] * 4),
+)
+def test_equals_hugging_face(tokenizer, texts, multiple, length, label, key, flags):
+    pair, mask, special, tensors = flags
+    options = {"return_attention_mask": mask, "return_special_tokens_mask": special}
+    samples = [tokenizer(t, t if pair else None, **options) for t in texts]
+    for sample in samples:
+        sample[key] = label
+        if tensors:
+            sample.update({k: torch.tensor(v) for k, v in sample.items()})
+    ours = PadCollator.from_tokenizer(tokenizer, multiple_of=multiple, length=length)
+    theirs = DataCollatorWithPadding(
+        tokenizer, "max_length" if length else True, length, multiple
+    )
+    assert_same(ours(samples), theirs(samples))
+
+
+@given(texts=TEXTS, multiple=st.sampled_from([None, 8]))
+def test_pads_per_token_labels(tokenizer, texts, multiple):
+    samples = [dict(tokenizer(text)) for text in texts]
+    samples = [{**s, "labels": [1] * len(s["input_ids"])} for s in samples]
+    theirs = DataCollatorForTokenClassification(tokenizer, pad_to_multiple_of=multiple)
+    ours = PadCollator.from_tokenizer(tokenizer, multiple_of=multiple)
+    assert_same(ours(samples), theirs(samples))
+
+
+def test_other_fields_come_along(bert):
+    samples = [
+        {**bert(text), "text": text, "words": [None], "tags": [1] * (2 - label)}
+        for text, label in PAIRS
+    ]
+    batch = PadCollator.from_tokenizer(bert, value={"tags": -1}, keep=["words"])(
+        samples
+    )
+    assert batch["text"] == [text for text, _ in PAIRS]
+    assert batch["words"] == [[None], [None]]
+    assert batch["tags"].tolist() == [[1, 1], [1, -1]]
+
+
+def test_pad_collator_keeps_a_batch_encoding(bert):
+    samples = [bert(text) for text, _ in PAIRS]
+    assert_same(PadCollator()(samples), DataCollatorWithPadding(bert)(samples))
+
+
+def test_tokenize_collator(tokenizer):
+    texts = [text for text, _ in PAIRS]
+    options = {"padding": True, "truncation": True, "return_tensors": "pt"}
+    encoding, labels = TokenizeCollator(tokenizer, 4)([(t, 0.7) for t in texts])
+    assert_same(encoding, tokenizer(texts, max_length=4, **options))
+    assert torch.equal(labels, torch.tensor([0.7, 0.7]))
+
+    rows = [{"q": text, "a": "Yes", "label": 1, "id": "x"} for text in texts]
+    batch = TokenizeCollator(tokenizer, None, text=("q", "a"))(rows)
+    assert batch.pop("id") == ["x", "x"] and batch.pop("labels").tolist() == [1, 1]
+    assert_same(batch, tokenizer(texts, ["Yes"] * 2, **options))
+
+
+def test_texts_without_tokens_are_still_integers(gpt2):
+    encoding, _ = TokenizeCollator(gpt2, 4)([("", 0)])
+    assert encoding["input_ids"].dtype == torch.int64
+
+
+@pytest.mark.parametrize(
+    ("samples", "message"),
+    [
+        ([], "batch is empty"),
+        ([("a", 0), None], "sample 1 is None"),
+        ([("a", 0), (None, 0)], "field 'text': sample 1 is None"),
+        ([("a", 0), (float("nan"), 0)], "field 'text': sample 1 is nan"),
+        ([("a", 0), ("b", None)], "field 'label': sample 1 is None"),
+        ([{"label": 0}], "field 'text'.*remove_unused_columns=False"),
+        ([{"text": "a"}, {}], "field 'text': sample 1 lacks"),
+        ([{"text": "a", "input_ids": [1]}], "already tokenized"),
+        ([{"text": "a", "label": 1, "labels": 1}], "both would become"),
+    ],
+)
+def test_bad_samples(bert, samples, message):
+    with pytest.raises((ValueError, TypeError), match=message):
+        TokenizeCollator(bert, 8)(samples)
+
+
+def test_a_missing_pad_token_is_named(gpt2):
+    bare = copy.deepcopy(gpt2)
+    bare.pad_token = None
+    with pytest.raises(ValueError, match="no pad token"):
+        PadCollator.from_tokenizer(bare)
+
+
+def train(model, folder, collator, dataset, **options):
+    arguments = TrainingArguments(folder, max_steps=2, save_strategy="no", **options)
+    before = model.classifier.weight.detach().cpu().clone()
+    Trainer(model, arguments, data_collator=collator, train_dataset=dataset).train()
+    return not torch.equal(before, model.classifier.weight.cpu())
+
+
+@pytest.mark.parametrize("kind", ["plain", "tokenized", "mappings", "tuples"])
+def test_trainer(kind, bert, classifier, tmp_path):
+    tokenized = [{**bert(text), "labels": label} for text, label in PAIRS]
+    collator, dataset = {
+        "plain": (PadCollator(), tokenized),
+        "tokenized": (PadCollator.from_tokenizer(bert), tokenized),
+        "mappings": (TokenizeCollator(bert, 8), [{"text": "a", "label": 1}]),
+        "tuples": (TokenizeCollator(bert, 8, as_dict=True), PAIRS),
+    }[kind]
+    remove = kind != "mappings"
+    assert train(classifier, tmp_path, collator, dataset, remove_unused_columns=remove)
+
+
+def test_trainer_drops_the_text_by_default(bert, classifier, tmp_path):
+    rows = [{"text": "a", "label": 1}]
+    with pytest.raises(ValueError, match="remove_unused_columns=False"):
+        train(classifier, tmp_path, TokenizeCollator(bert, 8), rows)

@@ -14,6 +14,7 @@ sphinx:
     site_extension: tools
   config:
     html_title: Padwise
+    html_context: {default_mode: auto} # left unset, the theme logs an error
     html_static_path: [book/static]
     html_css_files: [book.css]
     html_theme_options:

@@ -156,7 +156,8 @@ def cast(block: Block, dtype: torch.dtype, where: str) -> torch.Tensor:
         changed = result.isinf() & ~data.isinf()
     else:
         changed = result.to(data.dtype) != data
-        changed |= result.cdouble() != data.cdouble()  # -1 survives a trip via uint8
+        # -1 survives that round trip through uint8, so compare the values as well.
+        changed |= result.to(torch.cdouble) != data.to(torch.cdouble)
     if changed.any():
         raise ValueError(
             f"{where}sample {block.sample} holds {data[changed][0].item()!r}, which "

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from padwise import Padded
-from padwise.teaching._html import Picture, bars, cells
+from padwise.teaching._html import Picture, bars, cells, share
 
 MAX_ROWS, MAX_COLUMNS, MAX_FEATURES, MAX_CHARACTERS = 32, 40, 4, 24
 
@@ -43,8 +43,7 @@ def draw(
                 f"the mask has shape {mask.shape}, but the batch has {len(rows)} rows "
                 f"of up to {width} cells. Pass a mask with one entry per cell."
             )
-        note = f"{len(rows)} × {width}, {mask.sum():,} of {mask.size:,} cells real"
-        note += f" ({mask.mean():.0%})" if mask.size else ""
+        note = f"{len(rows)} × {width}, {share(int(mask.sum()), mask.size)}"
 
     shown = min(len(rows), MAX_ROWS), width if scale else min(width, MAX_COLUMNS)
     if shown != (len(rows), width):

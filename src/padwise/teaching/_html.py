@@ -15,6 +15,23 @@ def asset(name: str) -> str:
     return re.sub(r"\n\s+", "\n", text).strip()
 
 
+def styles() -> str:
+    return f"{asset('grid.css')}\n{asset('figure.css')}"
+
+
+def panel(html: str) -> str:
+    return f'<div class="pw pw-figure"><div class="pw-row pw-view">{html}</div></div>'
+
+
+def percent(part: int, whole: int) -> str:
+    """Rounds halves up, as the scripts do."""
+    return f"{(200 * part + whole) // (2 * whole or 1)}%"
+
+
+def share(real: int, cells: int) -> str:
+    return f"{real:,} of {cells:,} cells real ({percent(real, cells)})"
+
+
 class Picture:
     """HTML in a notebook, and text elsewhere. `a + b` sets two side by side."""
 
@@ -22,13 +39,24 @@ class Picture:
         self.html, self.text = html, text
 
     def __add__(self, other: "Picture") -> "Picture":
-        return Picture(self.html + other.html, f"{self.text}\n{other.text}")
+        return Picture(self.html + other.html, f"{self.text}\n{other.text}".strip())
 
     def __repr__(self) -> str:
         return self.text
 
     def _repr_html_(self) -> str:
         return f'<style>{asset("grid.css")}</style><div class="pw">{self.html}</div>'
+
+
+def block(text: str, kind: str = "", title: str = "") -> Picture:
+    """A paragraph, with the CSS classes in `kind`."""
+    return _framed(escape(text), [text], title, "", f"pw-block {kind}".strip())
+
+
+def folded(summary: str, content: Picture) -> Picture:
+    """Closed until clicked. The text form leaves the content out."""
+    html = f"<summary>{escape(summary)}</summary>{content.html}"
+    return Picture(f'<details class="pw-block">{html}</details>', f"> {summary}")
 
 
 def cells(rows: Sequence[Sequence[tuple[str, bool]]], title: str, note: str) -> Picture:
@@ -70,6 +98,8 @@ def bars(
 
 
 def _framed(html: str, lines: list[str], title: str, note: str, kind: str) -> Picture:
+    if "pw-code" in kind:  # <pre> keeps the line breaks where CSS is stripped
+        html, kind = f'<pre class="pw-code">{html}</pre>', "pw-block"
     head = f'<div class="pw-title">{escape(title)}</div>' if title else ""
     foot = f'<div class="pw-note">{escape(note)}</div>' if note else ""
     text = "\n".join(filter(None, [title, *lines, note]))

@@ -1,0 +1,58 @@
+"""Tokenize what the reader types. Stock ipywidgets controls, so it needs a kernel."""
+
+from functools import cache
+from typing import Any
+
+import ipywidgets
+
+from padwise.teaching._grids import draw
+from padwise.teaching._html import Picture, block
+from padwise.teaching._models import DECODER, ENCODER, MULTILINGUAL
+
+_TOKENIZERS = {"BERT": ENCODER, "GPT-2": DECODER, "Multilingual BERT": MULTILINGUAL}
+_EXAMPLE = "Padding is unglamorous.\nThank you!\nありがとう"
+
+
+@cache
+def _tokenizer(name: str) -> Any:
+    from transformers import AutoTokenizer
+
+    tokenizer = AutoTokenizer.from_pretrained(name)
+    tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token  # GPT-2 has none
+    return tokenizer
+
+
+class OwnText(ipywidgets.VBox):
+    """A text box, one sample per line, above its padded tokens."""
+
+    def __init__(self, text: str = _EXAMPLE) -> None:
+        self.text = ipywidgets.Textarea(text, description="Samples", rows=4)
+        self.tokenizer = ipywidgets.Dropdown(
+            options=_TOKENIZERS, description="Tokenizer"
+        )
+        self._view = ipywidgets.HTML()
+        super().__init__([self.text, self.tokenizer, self._view])
+        for control in (self.text, self.tokenizer):
+            control.observe(self._update, "value")
+        self._update()
+
+    def _picture(self) -> Picture:
+        lines = self.text.value.splitlines()
+        if not any(lines):
+            return block("Type one sample per line.")
+        try:
+            tokenizer = _tokenizer(self.tokenizer.value)
+        except OSError:  # an error raised in a callback would reach only the log
+            return block(f"Could not download {self.tokenizer.value}.", "pw-bad")
+        batch = tokenizer(lines, padding=True)
+        return draw(batch, tokenizer=tokenizer, title=self.tokenizer.label)
+
+    def _update(self, change: Any = None) -> None:
+        self._view.value = self._picture()._repr_html_()
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
+        still = self._picture() + block(
+            "Run this notebook to type your own.", "pw-note"
+        )
+        bundle = super()._repr_mimebundle_(**options)
+        return {**bundle, "text/html": still._repr_html_(), "text/plain": still.text}

@@ -1,0 +1,40 @@
+"""A chapter's quiz. The questions are in `assets/quizzes.toml`."""
+
+import tomllib
+from importlib.resources import files
+from typing import Any
+
+from traitlets import List
+
+from padwise.teaching._html import Picture, block, folded
+from padwise.teaching._widget import Figure
+
+
+def quizzes() -> dict[str, list[dict[str, Any]]]:
+    path = files("padwise.teaching") / "assets" / "quizzes.toml"
+    return tomllib.loads(path.read_text("utf-8"))
+
+
+class Quiz(Figure):
+    """The questions on a topic. `answers` holds the index of each choice made."""
+
+    _script = "quiz.js"
+    questions = List().tag(sync=True)
+    answers = List().tag(sync=True)
+
+    def __init__(self, topic: str) -> None:
+        topics = quizzes()
+        if topic not in topics:
+            raise ValueError(f"there is no quiz {topic!r}. Choose from {list(topics)}.")
+        super().__init__(questions=topics[topic], answers=[None] * len(topics[topic]))
+
+    def _still(self) -> Picture:
+        picture = Picture("", "")
+        for number, question in enumerate(self.questions, 1):
+            picture += block(f"{number}. {question['ask']}", "pw-title")
+            if "code" in question:
+                picture += block(question["code"], "pw-code")
+            for choice in question["choices"]:
+                verdict = "Right." if choice.get("right") else "Not quite."
+                picture += folded(choice["text"], block(f"{verdict} {choice['why']}"))
+        return picture

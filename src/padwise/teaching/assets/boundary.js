@@ -1,0 +1,10 @@
+function render({ model, el }) {
+  const trips = model.get("trips");
+  const options = (object) => Object.fromEntries(Object.keys(object).map((key) => [key, key]));
+  const controls = [
+    menu(model, "collator", "Collator", options(trips)),
+    menu(model, "start_method", "Start method", options(Object.values(trips)[0])),
+  ];
+  figure(model, el, "Process boundary", [controls], ["collator", "start_method"], ({ collator, start_method }) =>
+    trips[collator][start_method].map(([state, title, text]) => div(`pw-step pw-${state}`, div("pw-title", title), text)));
+}

@@ -1,0 +1,69 @@
+// What every figure is built from. `cells` and `bars` mirror those in _html.py.
+// Strings only ever become text nodes, so nothing in them is read as markup.
+function h(tag, attributes, ...children) {
+  const node = document.createElement(tag);
+  for (const name in attributes) node.setAttribute(name, attributes[name]);
+  node.append(...children);
+  return node;
+}
+const div = (name, ...children) => h("div", { class: name }, ...children);
+const sum = (numbers) => numbers.reduce((a, b) => a + b, 0);
+const commas = (number) => number.toLocaleString("en-US");
+const percent = (part, whole) => `${Math.round((100 * part) / (whole || 1))}%`;
+const share = (real, all) => `${commas(real)} of ${commas(all)} cells real (${percent(real, all)})`;
+
+function cells(rows, title, note) {
+  const cell = ([text, real]) => real ? h("td", {}, text) : h("td", { class: "pw-pad" }, h("i", {}, text));
+  const table = h("table", {}, ...rows.map((row) => h("tr", {}, ...row.map(cell))));
+  const scroll = h("div", { class: "pw-scroll", tabindex: 0, role: "group", "aria-label": title }, table);
+  return div("pw-grid", div("pw-title", title), scroll, div("pw-note", note));
+}
+
+function bars(lengths, width, scale, title, note) {
+  const bar = (length) => div("pw-bar", h("span", { style: `width:${(100 * length) / width}%` }));
+  const label = `lengths [${lengths.join(", ")}] in width ${width}`;
+  const picture = h("div", { role: "img", "aria-label": label, style: `width:${(100 * width) / scale}%` }, ...lengths.map(bar));
+  return div("pw-grid pw-wide", div("pw-title", title), picture, div("pw-note", note));
+}
+
+function save(model, key, value) {
+  model.set(key, value);
+  model.save_changes();
+}
+
+// Run `action` now, and whenever one of the keys changes, here or in Python.
+function watch(model, keys, action) {
+  for (const key of keys) model.on(`change:${key}`, action);
+  action();
+}
+
+// With an index, the slider edits one item of a list.
+function slider(model, key, label, min, max, step = 1, index = null) {
+  const input = h("input", { type: "range", min, max, step, "aria-label": label });
+  const caption = h("span", {});
+  input.oninput = () => {
+    const value = Number(input.value);
+    save(model, key, index === null ? value : model.get(key).map((old, i) => (i === index ? value : old)));
+  };
+  watch(model, [key], () => {
+    const value = index === null ? model.get(key) : model.get(key)[index];
+    input.value = value;
+    caption.textContent = `${label}: ${value}`;
+  });
+  return h("label", {}, caption, input);
+}
+
+function menu(model, key, label, options) {
+  const items = Object.entries(options).map(([value, text]) => h("option", { value }, text));
+  const select = h("select", { "aria-label": label }, ...items);
+  select.onchange = () => save(model, key, select.value);
+  watch(model, [key], () => (select.value = model.get(key)));
+  return h("label", {}, label, select);
+}
+
+// Controls above, and a view that is drawn again on each change.
+function figure(model, el, title, rows, keys, draw) {
+  const view = h("div", { class: "pw-row pw-view", "aria-live": "polite" });
+  watch(model, keys, () => view.replaceChildren(...draw(Object.fromEntries(keys.map((k) => [k, model.get(k)])))));
+  el.replaceChildren(div("pw pw-figure", div("pw-title", title), ...rows.map((row) => div("pw-row", ...row)), view));
+}

@@ -1,0 +1,162 @@
+"""Move each control on the built site, and hold what it shows to the Python package."""
+
+import itertools
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from bs4 import BeautifulSoup
+from playwright.sync_api import expect
+
+from padwise.teaching import draw, load_corpus
+from padwise.teaching._quiz import quizzes
+from padwise.teaching.figures import BatchBuilder, PaddingExplorer, ProcessBoundary
+
+QUIZZES = dict(
+    zip(["01", "02", "03", "04", "05", "06"], quizzes().values(), strict=True)
+)
+
+
+@pytest.fixture
+def visit(page, site):
+    def go(prefix, title=""):
+        """Open a page as a file, with the network off, and find a figure on it."""
+        page.context.set_offline(True)
+        page.goto(next((site / "book").glob(f"{prefix}*.html")).as_uri())
+        return page.locator(".pw-figure", has_text=title)
+
+    return go
+
+
+def content(html):
+    """A picture's words, which cells are padding, and what its bars say they show."""
+    soup = BeautifulSoup(html, "html.parser")
+    pads = [cell.has_attr("class") for cell in soup("td")]
+    return soup.text, pads, [bars["aria-label"] for bars in soup(role="img")]
+
+
+def assert_shows(figure, twin):
+    assert content(figure.locator(".pw-view").inner_html()) == content(
+        twin._still().html
+    )
+
+
+def slide(figure, label, value):
+    figure.get_by_role("slider", name=label).fill(str(value))
+
+
+@pytest.mark.parametrize("prefix", ["index", "01", "02"])
+def test_the_stack_error_comes_and_goes_by_keyboard(visit, prefix):
+    figure = visit(prefix, "Batch builder")
+    figure.get_by_label("Padding").press("Home")
+    expect(figure).to_contain_text("got [5] at entry 0 and [2] at entry 1")
+    for sample, presses in [(1, 3), (2, 2)]:
+        for _ in range(presses):
+            figure.get_by_label(f"Length of sample {sample}").press("ArrowRight")
+    expect(figure).to_contain_text("15 of 15 cells real (100%)")
+
+
+def test_the_builder_agrees_with_pad(visit):
+    figure, twin = visit("index", "Batch builder"), BatchBuilder()
+    for lengths in ([1, 8, 3], [4, 4, 4], [6, 6, 3]):
+        twin.lengths = lengths
+        for sample, length in enumerate(lengths):
+            slide(figure, f"Length of sample {sample}", length)
+        for padding, side in itertools.product(
+            ["longest", "fixed", "multiple"], ["left", "right"]
+        ):
+            twin.padding, twin.side = padding, side
+            figure.get_by_label("Padding").select_option(padding)
+            figure.get_by_label("Side").select_option(side)
+            for number in (3, 8):
+                if padding != "longest":
+                    twin.length = twin.multiple_of = number
+                    slide(figure, padding, number)
+                assert_shows(figure, twin)
+        twin.padding = "none"
+        figure.get_by_label("Padding").select_option("none")
+        assert_shows(figure, twin)
+
+
+def test_the_explorer_agrees_with_pad(visit, bert):
+    texts = [row["text"] for row in load_corpus("train", 2000)]
+    twin = PaddingExplorer(map(len, bert(texts)["input_ids"]))
+    figure = visit("04", "Padding explorer")
+    for size, limit, batch in [(1, 16, 1), (7, 128, 15), (32, 512, 2), (128, 1024, 9)]:
+        twin.batch_size, twin.max_length, twin.batch = size, limit, batch
+        slide(figure, "Batch size", size)
+        slide(figure, "Maximum length", limit)
+        slide(figure, "Batch to draw", batch)
+        assert_shows(figure, twin)
+
+
+def test_the_boundary_shows_where_each_collator_breaks(visit):
+    figure = visit("03", "Process boundary")
+    for collator, failure in {
+        "lambda": "Main process: failsPicklingError",
+        "closure": "Main process: fails",
+        "partial": None,
+        "notebook class": "Worker: failsAttributeError: Can't get attribute",
+        "importable class": None,
+    }.items():
+        figure.get_by_label("Collator").select_option(collator)
+        figure.get_by_label("Start method").select_option("fork")
+        expect(figure).to_contain_text("Makes a batch")
+        figure.get_by_label("Start method").select_option("spawn")
+        expect(figure).to_contain_text(failure or "Makes a batch")
+    expect(figure).to_contain_text("my_collators.PadWith")
+
+
+@pytest.mark.parametrize("prefix", QUIZZES)
+def test_every_choice_is_explained(visit, prefix):
+    figures = visit(prefix)
+    for number, question in enumerate(QUIZZES[prefix], 1):
+        group = figures.get_by_role("group", name=f"Question {number}")
+        expect(group.get_by_role("status")).to_be_empty()
+        for choice in question["choices"]:
+            group.get_by_role("button", name=choice["text"], exact=True).press("Enter")
+            verdict = "Right." if choice.get("right") else "Not quite."
+            expect(group.get_by_role("status")).to_have_text(
+                f"{verdict} {choice['why']}"
+            )
+
+
+def test_a_solution_stays_folded_until_asked_for(visit):
+    exercise = visit("02", "def pad_left")
+    expect(exercise.locator("pre")).to_be_hidden()
+    exercise.get_by_text("Solution").click()
+    expect(exercise.locator("pre")).to_be_visible()
+
+
+def test_text_stays_text(page):
+    nasty = "</script></div><img src=x onerror=boom()><!--<script>"
+    figure = ProcessBoundary({nasty: len}, {nasty: {"spawn": nasty}})
+    html = figure._repr_mimebundle_()[0]["text/html"]
+    page.set_content(html + draw([["</div>", "<script>"]])._repr_html_())
+    expect(page.locator("option").first).to_have_text(nasty)
+    expect(page.locator(".pw-bad")).to_contain_text(nasty)
+    expect(page.locator("td")).to_have_text(["</div>", "<script>"])
+    expect(page.locator("img")).to_have_count(0)
+
+
+def test_without_scripts_a_still_shows(browser, site):
+    page = browser.new_page(java_script_enabled=False)
+    page.goto((site / "book" / "index.html").as_uri())
+    expect(page.locator(".pw-figure")).to_contain_text("Wasted on padding: 5 of 15")
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_axe_finds_nothing_serious(page, site, address, scheme):
+    page.emulate_media(color_scheme=scheme, reduced_motion="reduce")
+    found = []
+    for path in sorted((site / "book").glob("*.html")):
+        page.goto(f"{address}/book/{path.name}")
+        page.evaluate(
+            "document.querySelectorAll('.pw details').forEach(d => d.open = 1)"
+        )
+        page.evaluate("document.querySelectorAll('.pw button').forEach(b => b.click())")
+        found += [
+            (path.stem, violation["id"], violation["nodes"][0]["html"][:200])
+            for violation in Axe().run(page, "article").response["violations"]
+            if violation["impact"] in ("serious", "critical")
+        ]
+    assert found == []

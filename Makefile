@@ -4,7 +4,7 @@ BIN := $(CURDIR)/.venv/bin
 READY := .venv/ready
 export PATH := $(BIN):$(PATH)
 
-.PHONY: serve book lab test lint refresh bench
+.PHONY: serve book lab test lint refresh bench colab
 
 serve: book
 	"$(BIN)/python" -m http.server $(PORT) --bind 127.0.0.1 --directory _build/html
@@ -29,6 +29,9 @@ refresh: $(READY)
 
 bench: $(READY)
 	"$(BIN)/python" benchmarks/collate.py
+
+colab: $(READY)
+	"$(BIN)/python" tools/check_colab.py
 
 $(READY): requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv

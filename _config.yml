@@ -3,7 +3,7 @@ author: the padwise authors
 copyright: "2026"
 only_build_toc_files: true
 # only_build_toc_files does not reach hidden folders such as .venv.
-exclude_patterns: [".*", "_build", "build", "**/.ipynb_checkpoints"]
+exclude_patterns: [".*", "_build", "build", "my-workshop", "wheels", "**/.ipynb_checkpoints"]
 
 execute:
   execute_notebooks: "off" # the site shows stored outputs, and nbval proves them

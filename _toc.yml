@@ -18,3 +18,4 @@ parts:
   - caption: Reference
     chapters:
       - file: book/api
+      - file: book/workshop

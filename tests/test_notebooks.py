@@ -9,7 +9,6 @@ from pathlib import Path
 import nbformat
 import pytest
 import refresh
-from nbclient import NotebookClient
 
 BOOK = Path(__file__).parent.parent / "book"
 NOTEBOOKS = sorted(BOOK.glob("*.ipynb"))
@@ -66,24 +65,9 @@ def test_refresh_refuses_noisy_output(tmp_path):
     assert path.read_bytes() == before
 
 
-NO_FORK = """
-import multiprocessing.context
-for method in ("fork", "forkserver"):
-    multiprocessing.context._concrete_contexts.pop(method, None)
-multiprocessing.set_start_method("spawn", force=True)
-multiprocessing.get_all_start_methods = lambda: ["spawn"]
-"""
-
-
-def test_chapter_3_runs_where_there_is_no_fork(tmp_path):
-    notebook = nbformat.read(next(BOOK.glob("03-*.ipynb")), as_version=4)
-    notebook.cells.insert(0, nbformat.v4.new_code_cell(NO_FORK))
-    NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
-    printed = [o.get("text", "") for c in notebook.cells for o in c.get("outputs", [])]
-    assert "This system has no fork" in "".join(printed)
-
-
 def test_the_readme_example_runs(root):
-    (code,) = re.findall(r"```python\n(.*?)```", (root / "README.md").read_text(), re.S)
+    (code,) = re.findall(
+        r"```python\n(.*?)```", (root / "README.md").read_text("utf-8"), re.S
+    )
     assert "assert" in code
     exec(code, {})

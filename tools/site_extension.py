@@ -1,20 +1,58 @@
-"""A Sphinx extension: keep each page free of scripts that it does not need."""
+"""A Sphinx extension: the links that depend on the address, the slides, no dead script."""
 
+from pathlib import Path
 from typing import Any
 
+from publishing import find_address, write_notebooks
 from sphinx.application import Sphinx
+from sphinx.util import logging
+
+from padwise.teaching._book import slides
+
+ADDRESS = find_address(Path(__file__).parent.parent)
 
 
-def drop_thebe(app: Sphinx, page: str, template: str, context: Any, tree: Any) -> None:
-    """Jupyter Book always adds sphinx-thebe, which throws an error on every page."""
+def add_source_links(app: Sphinx, config: Any) -> None:
+    if ADDRESS:
+        config.html_theme_options.update(
+            repository_url=ADDRESS.url,
+            repository_branch=ADDRESS.branch,
+            use_repository_button=True,
+            use_source_button=True,
+            use_edit_page_button=True,
+        )
+
+
+def edit_page(app: Sphinx, page: str, template: str, context: Any, tree: Any) -> None:
+    # Jupyter Book always adds sphinx-thebe, which throws an error on every page.
     for key in ("script_files", "css_files"):
         context[key][:] = [
             item
             for item in context[key]
             if "thebe" not in f"{item.filename} {item.attributes}".lower()
         ]
+    if ADDRESS and context.get("page_source_suffix") == ".ipynb":
+        link = ADDRESS.link(f"{Path(page).name}.ipynb")
+        button = f'<p><a class="colab-button" href="{link}">Open in Colab</a></p>'
+        context["body"] = context["body"].replace("</h1>", f"</h1>{button}", 1)
+
+
+def write_extras(app: Sphinx, error: Exception | None) -> None:
+    if error:
+        return
+    site = Path(app.outdir)
+    (site / "book" / "slides.html").write_text(slides(), "utf-8")
+    if ADDRESS:  # the page's download button serves these too
+        write_notebooks(site / "_sources" / "book", ADDRESS, ADDRESS.source)
+    else:
+        logging.getLogger(__name__).info(
+            "No GitHub address was found, so the Colab, source and edit links are left "
+            "out. Set PADWISE_REPOSITORY=OWNER/NAME to add them."
+        )
 
 
 def setup(app: Sphinx) -> dict[str, bool]:
-    app.connect("html-page-context", drop_thebe, priority=900)
+    app.connect("config-inited", add_source_links, priority=100)
+    app.connect("html-page-context", edit_page, priority=900)
+    app.connect("build-finished", write_extras)
     return {"parallel_read_safe": True, "parallel_write_safe": True}

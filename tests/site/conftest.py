@@ -15,18 +15,30 @@ from playwright.sync_api import sync_playwright
 
 
 @pytest.fixture(scope="session")
-def site(root, tmp_path_factory):
-    """The built site's folder. A warning fails the build."""
-    folder = tmp_path_factory.getbasetemp()
+def build(root, tmp_path_factory):
+    """Builds the site once per address, and gives its folder. A warning fails it."""
+    shared = tmp_path_factory.getbasetemp()
     if "PYTEST_XDIST_WORKER" in os.environ:
-        folder = folder.parent  # shared by the test processes
-    with FileLock(folder / "site.lock"):
-        if not (folder / "built").exists():
-            builder = shutil.which("jupyter-book", path=Path(sys.executable).parent)
-            options = ["--all", "-W", "--keep-going", "--path-output", folder]
-            subprocess.run([builder, "build", root, *options], check=True)
-            (folder / "built").touch()
-    return folder / "_build" / "html"
+        shared = shared.parent
+
+    def build(repository):
+        folder = shared / repository.replace("/", "-")
+        with FileLock(f"{folder}.lock"):
+            if not (folder / "build.log").exists():
+                builder = shutil.which("jupyter-book", path=Path(sys.executable).parent)
+                options = ["--all", "-W", "--keep-going", "--path-output", folder]
+                variables = {**os.environ, "PADWISE_REPOSITORY": repository}
+                command = [builder, "build", root, *options]
+                log = subprocess.check_output(command, env=variables)
+                (folder / "build.log").write_bytes(log)
+        return folder / "_build" / "html"
+
+    return build
+
+
+@pytest.fixture(scope="session")
+def site(build):
+    return build("OWNER/NAME")
 
 
 class QuietHandler(SimpleHTTPRequestHandler):

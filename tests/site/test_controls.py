@@ -156,7 +156,9 @@ def test_axe_finds_nothing_serious(page, site, address, scheme):
         page.evaluate("document.querySelectorAll('.pw button').forEach(b => b.click())")
         found += [
             (path.stem, violation["id"], violation["nodes"][0]["html"][:200])
-            for violation in Axe().run(page, "article").response["violations"]
+            for violation in Axe()
+            .run(page, "article, body > main")
+            .response["violations"]
             if violation["impact"] in ("serious", "critical")
         ]
     assert found == []

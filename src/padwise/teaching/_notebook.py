@@ -15,6 +15,8 @@ from typing import Any
 import numpy as np
 import torch
 
+from padwise.teaching._models import fetch
+
 _QUIET = {
     "HF_HUB_DISABLE_PROGRESS_BARS": "1",
     "HF_HUB_VERBOSITY": "error",
@@ -35,16 +37,19 @@ _HARMLESS = (
 )
 
 
-def setup() -> None:
+def setup(*models: str) -> None:
     """Seed the random generators, quieten the libraries, and print the device.
 
-    Call it before importing transformers, datasets or TensorFlow.
+    Call it before importing transformers, datasets or TensorFlow. It fetches `models`
+    now, so that a failed download is one short message at the top of the chapter.
     """
     for name, value in _QUIET.items():
         os.environ.setdefault(name, value)
     logging.disable(logging.INFO)
     for message in _HARMLESS:
         warnings.filterwarnings("ignore", message)
+    for name in models:
+        fetch(name)
     random.seed(0)
     np.random.seed(0)
     torch.manual_seed(0)

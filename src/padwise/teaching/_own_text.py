@@ -7,7 +7,7 @@ import ipywidgets
 
 from padwise.teaching._grids import draw
 from padwise.teaching._html import Picture, block
-from padwise.teaching._models import DECODER, ENCODER, MULTILINGUAL
+from padwise.teaching._models import DECODER, ENCODER, MULTILINGUAL, fetch
 
 _TOKENIZERS = {"BERT": ENCODER, "GPT-2": DECODER, "Multilingual BERT": MULTILINGUAL}
 _EXAMPLE = "Padding is unglamorous.\nThank you!\nありがとう"
@@ -17,6 +17,7 @@ _EXAMPLE = "Padding is unglamorous.\nThank you!\nありがとう"
 def _tokenizer(name: str) -> Any:
     from transformers import AutoTokenizer
 
+    fetch(name)
     tokenizer = AutoTokenizer.from_pretrained(name)
     tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token  # GPT-2 has none
     return tokenizer
@@ -42,8 +43,8 @@ class OwnText(ipywidgets.VBox):
             return block("Type one sample per line.")
         try:
             tokenizer = _tokenizer(self.tokenizer.value)
-        except OSError:  # an error raised in a callback would reach only the log
-            return block(f"Could not download {self.tokenizer.value}.", "pw-bad")
+        except OSError as error:  # raised in a callback, it would reach only the log
+            return block(str(error), "pw-bad")
         batch = tokenizer(lines, padding=True)
         return draw(batch, tokenizer=tokenizer, title=self.tokenizer.label)
 

@@ -1,0 +1,36 @@
+name: Weekly
+
+on:
+  schedule:
+    - cron: "17 5 * * 1"
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+jobs:
+  colab:
+    runs-on: ubuntu-latest
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.13"
+      # The check drives Colab's environment from outside, and needs little itself.
+      - run: python -m pip install --no-cache-dir -e . nbclient
+      - run: python tools/check_colab.py
+        env:
+          PIP_NO_CACHE_DIR: "1"
+
+  newest:
+    runs-on: ubuntu-latest
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.13"
+      - run: python -m pip install -e ".[workshop,tf]" nbval
+      # Wording may drift between releases, so only errors and asserts count here.
+      - run: python -m pytest -o addopts="" --nbval-lax --nbval-current-env book

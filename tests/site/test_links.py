@@ -1,0 +1,74 @@
+from functools import cache
+from urllib.parse import unquote, urlsplit
+
+import pytest
+from bs4 import BeautifulSoup
+from playwright.sync_api import expect
+
+
+@cache
+def parse(path):
+    return BeautifulSoup(path.read_text("utf-8"), "html.parser")
+
+
+def links(path):
+    return [t.get("href") or t["src"] for t in parse(path).select("[href], [src]")]
+
+
+def pages(site):
+    return [*site.glob("*.html"), *site.glob("book/*.html")]
+
+
+@pytest.fixture(scope="module")
+def bare(build):
+    return build("none")
+
+
+@pytest.mark.parametrize("which", ["site", "bare"])
+def test_every_internal_link_leads_somewhere(request, which):
+    site = request.getfixturevalue(which)
+    dead = []
+    for path in pages(site):
+        for link in map(urlsplit, links(path)):
+            if link.scheme:
+                continue
+            target = (path.parent / unquote(link.path)).resolve() if link.path else path
+            found = target.is_file() and target.is_relative_to(site.resolve())
+            if not found or (
+                link.fragment and not parse(target).find(id=link.fragment)
+            ):
+                dead.append((path.name, link.geturl()))
+    assert dead == []
+
+
+def test_with_an_address_each_notebook_has_its_links(site, root):
+    for notebook in (root / "book").glob("*.ipynb"):
+        page = site / "book" / f"{notebook.stem}.html"
+        colab = "https://colab.research.google.com/github/OWNER/NAME/blob/colab/"
+        assert (
+            parse(page).find("a", string="Open in Colab")["href"]
+            == colab + notebook.name
+        )
+        ours = [
+            x for x in links(page) if x.startswith("https://github.com/OWNER/NAME/")
+        ]
+        for kind in ("/edit/", "/blob/"):
+            assert any(kind in x and f"/book/{notebook.name}" in x for x in ours)
+        published = (site / "_sources" / "book" / notebook.name).read_text("utf-8")
+        assert "git+https://github.com/OWNER/NAME@" in published
+
+
+def test_with_no_address_they_are_left_out(bare):
+    outside = [link for path in pages(bare) for link in links(path) if "://" in link]
+    assert [x for x in outside if "colab" in x or "github.com" in x] == []
+    assert "links are left out" in (bare.parents[1] / "build.log").read_text()
+
+
+def test_the_slides_work_from_a_file(page, site):
+    page.context.set_offline(True)
+    page.goto((site / "book" / "slides.html").as_uri())
+    page.keyboard.press("ArrowRight")
+    builder = page.locator(".pw-figure", has_text="Batch builder")
+    expect(builder).to_be_in_viewport()
+    builder.get_by_label("Padding").select_option("longest")
+    expect(builder).to_contain_text("10 of 15 cells real")

@@ -1,0 +1,78 @@
+"""Work out the project's public address, and write the notebooks that Colab opens."""
+
+import os
+import re
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+from padwise.teaching._book import notebooks, reader_copy
+
+COLAB_BRANCH = "colab"  # Colab opens notebooks from a GitHub branch, not from a site
+_NAME = r"([\w-]+/[\w.-]+?)(?:\.git)?/?"
+_REMOTE = rf"(?:\w+://)?(?:[^@/]+@)?(?:ssh\.|www\.)?github\.com(?::\d+)?[:/]{_NAME}"
+
+
+@dataclass(frozen=True)
+class Address:
+    repository: str  # owner/name
+    branch: str
+    revision: str
+
+    @property
+    def url(self) -> str:
+        return f"https://github.com/{self.repository}"
+
+    @property
+    def source(self) -> str:
+        return f"git+{self.url}@{self.revision}"
+
+    def link(self, page: str) -> str:
+        """Where a reader in Colab goes for another page of the book."""
+        if page.endswith(".ipynb"):
+            colab = "https://colab.research.google.com/github"
+            return f"{colab}/{self.repository}/blob/{COLAB_BRANCH}/{page}"
+        owner, name = self.repository.split("/")
+        host = f"{owner.lower()}.github.io"
+        site = host if name.lower() == host else f"{host}/{name}"
+        return f"https://{site}/book/{Path(page).stem}.html"
+
+
+def git(root: Path, *arguments: str) -> str:
+    """A command's output, or "" where there is no git or no repository."""
+    try:
+        run = subprocess.run(
+            ["git", *arguments], cwd=root, capture_output=True, text=True
+        )
+    except FileNotFoundError:
+        return ""
+    return "" if run.returncode else run.stdout.strip()
+
+
+def find_address(root: Path) -> Address | None:
+    setting = os.environ.get("PADWISE_REPOSITORY") or os.environ.get(
+        "GITHUB_REPOSITORY"
+    )
+    if setting == "none":
+        return None
+    if setting:
+        match = re.fullmatch(_REMOTE, setting) or re.fullmatch(_NAME, setting)
+        if not match:
+            raise ValueError(
+                "PADWISE_REPOSITORY must be OWNER/NAME on GitHub, or none."
+            )
+    else:
+        match = re.fullmatch(_REMOTE, git(root, "remote", "get-url", "origin"))
+    if not match:
+        return None
+    branch = git(root, "branch", "--show-current") or "main"
+    return Address(match[1], branch, git(root, "rev-parse", "HEAD") or branch)
+
+
+def write_notebooks(folder: Path, address: Address, source: str) -> list[Path]:
+    folder.mkdir(parents=True, exist_ok=True)
+    for path in notebooks():
+        (folder / path.name).write_text(
+            reader_copy(path, address.link, source), "utf-8"
+        )
+    return [folder / path.name for path in notebooks()]

@@ -15,7 +15,16 @@ parts:
         title: 5. A Lightning DataModule
       - file: book/06-tf-data-padded-batch
         title: 6. tf.data and padded_batch
+  - caption: Keep it correct
+    chapters:
+      - file: book/07-masks
+        title: 7. Masks
+      - file: book/08-labels-loss-generation
+        title: 8. Labels, loss and generation
+      - file: book/09-audio-images-boxes
+        title: 9. Audio, images and boxes
   - caption: Reference
     chapters:
+      - file: book/errors
       - file: book/api
       - file: book/workshop

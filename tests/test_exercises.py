@@ -98,6 +98,39 @@ ANSWERS = {
         ("padded_batch", "batch", "without padding"),
         ("shuffle(count).padded_batch(4)", "padded_batch(4).shuffle(count)", "whole"),
     ],
+    "masked_max": [
+        UNFINISHED,
+        ("-torch.inf", "0", "pad of 0 wins"),
+        ("~mask", "mask", "inverted"),
+    ],
+    "attend": [
+        "still get weight",
+        (
+            "masked_fill(~mask, -torch.inf).softmax(dim=1)",
+            "softmax(1) * mask",
+            "sum to 1",
+        ),
+    ],
+    "make_positions": [
+        UNFINISHED,
+        ("mask.cumsum", "torch.ones_like(mask).cumsum", "count the pads"),
+        (" - 1", "", "start at 1"),
+        (".masked_fill(~mask, 0)", "", "pads should get 0"),
+    ],
+    "make_labels": [
+        "never learns to stop",
+        (".masked_fill(~mask, -100)", "", "keep their id"),
+    ],
+    "frame_counts": [
+        UNFINISHED,
+        (".clamp(min=0)", "", "negative count"),
+        ("(lengths - window)", "lengths", "past the end"),
+        (" + 1", "", "one short"),
+    ],
+    "pixel_mask": [
+        "too narrow",
+        (":height, :width", ":height", "to the right of an image"),
+    ],
 }
 SLIPS = [(name, *slip) for name, (_, *slips) in ANSWERS.items() for slip in slips]
 

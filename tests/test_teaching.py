@@ -54,7 +54,7 @@ def test_draw_crops_a_huge_batch(scale):
 def test_draw_takes_tokens_frames_and_empty_rows(bert):
     batch = bert(["thank you", ""], padding=True, return_tensors="pt")
     assert "[CLS] [SEP] ([PAD]) ([PAD])" in repr(draw(batch, tokenizer=bert))
-    assert repr(draw(np.ones((1, 1, 80)))) == "1 1 1 1 …"
+    assert repr(draw(np.ones((1, 1, 80)))) == "1, 1, 1, 1, …"
     assert "2 × 0" in repr(draw(pad([[], []])))
 
 

@@ -1,8 +1,9 @@
-"""A Sphinx extension: the links that depend on the address, the slides, no dead script."""
+"""A Sphinx extension for what the site needs beyond Jupyter Book's settings."""
 
 from pathlib import Path
 from typing import Any
 
+import error_index
 from publishing import find_address, write_notebooks
 from sphinx.application import Sphinx
 from sphinx.util import logging
@@ -23,6 +24,11 @@ def add_source_links(app: Sphinx, config: Any) -> None:
         )
 
 
+def fill_error_index(app: Sphinx, page: str, source: list[str]) -> None:
+    if page == "book/errors":
+        source[0] = source[0].replace("<!-- entries -->", error_index.render())
+
+
 def edit_page(app: Sphinx, page: str, template: str, context: Any, tree: Any) -> None:
     # Jupyter Book always adds sphinx-thebe, which throws an error on every page.
     for key in ("script_files", "css_files"):
@@ -31,6 +37,8 @@ def edit_page(app: Sphinx, page: str, template: str, context: Any, tree: Any) ->
             for item in context[key]
             if "thebe" not in f"{item.filename} {item.attributes}".lower()
         ]
+    if page == "book/errors":
+        app.add_js_file("errors.js")
     if ADDRESS and context.get("page_source_suffix") == ".ipynb":
         link = ADDRESS.link(f"{Path(page).name}.ipynb")
         button = f'<p><a class="colab-button" href="{link}">Open in Colab</a></p>'
@@ -53,6 +61,7 @@ def write_extras(app: Sphinx, error: Exception | None) -> None:
 
 def setup(app: Sphinx) -> dict[str, bool]:
     app.connect("config-inited", add_source_links, priority=100)
+    app.connect("source-read", fill_error_index)
     app.connect("html-page-context", edit_page, priority=900)
     app.connect("build-finished", write_extras)
     return {"parallel_read_safe": True, "parallel_write_safe": True}

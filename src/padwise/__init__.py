@@ -1,8 +1,23 @@
 """Batch variable-length data. Needs torch and NumPy alone."""
 
 from padwise._collators import PadCollator
+from padwise._explaining import explain
+from padwise._invariance import check_padding
+from padwise._masks import last_token, masked_mean, position_ids, token_loss
 from padwise._padding import Padded, pad
 from padwise._tokenizing import TokenizeCollator
 from padwise._workers import check_workers
 
-__all__ = ["PadCollator", "Padded", "TokenizeCollator", "check_workers", "pad"]
+__all__ = [
+    "PadCollator",
+    "Padded",
+    "TokenizeCollator",
+    "check_padding",
+    "check_workers",
+    "explain",
+    "last_token",
+    "masked_mean",
+    "pad",
+    "position_ids",
+    "token_loss",
+]

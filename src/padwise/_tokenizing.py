@@ -4,10 +4,10 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from padwise._collators import Field, PadCollator
+from padwise._masks import IGNORE
 from padwise._padding import pad
 from padwise._structure import check_not_empty, check_structure, describe
 
-IGNORE = -100  # the label that PyTorch's cross-entropy skips
 _LABEL_KEYS = ("label", "label_ids", "labels")
 
 

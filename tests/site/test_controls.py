@@ -11,9 +11,7 @@ from padwise.teaching import draw, load_corpus
 from padwise.teaching._quiz import quizzes
 from padwise.teaching.figures import BatchBuilder, PaddingExplorer, ProcessBoundary
 
-QUIZZES = dict(
-    zip(["01", "02", "03", "04", "05", "06"], quizzes().values(), strict=True)
-)
+QUIZZES = {f"{number:02}": quiz for number, quiz in enumerate(quizzes().values(), 1)}
 
 
 @pytest.fixture
@@ -106,6 +104,20 @@ def test_the_boundary_shows_where_each_collator_breaks(visit):
     expect(figure).to_contain_text("my_collators.PadWith")
 
 
+def test_the_mask_takes_attention_off_the_pads(visit):
+    figure = visit("07", "Attention weights")
+    pads = figure.locator("tr:not(:first-child) .pw-pad")
+    assert set(pads.all_inner_texts()) != {"0%"}
+    expect(figure).not_to_contain_text("on padding: 0%")
+    figure.get_by_label("Mask").select_option("on")
+    assert set(pads.all_inner_texts()) == {"0%"}
+    for row in figure.locator("tr").all()[1:]:
+        shares = [int(text[:-1]) for text in row.locator("td").all_inner_texts()[1:]]
+        assert sum(shares) == pytest.approx(100, abs=2)
+    figure.get_by_label("Sample").select_option(index=1)
+    expect(pads).to_have_count(0)
+
+
 @pytest.mark.parametrize("prefix", QUIZZES)
 def test_every_choice_is_explained(visit, prefix):
     figures = visit(prefix)
@@ -157,7 +169,7 @@ def test_axe_finds_nothing_serious(page, site, address, scheme):
         found += [
             (path.stem, violation["id"], violation["nodes"][0]["html"][:200])
             for violation in Axe()
-            .run(page, "article, body > main")
+            .run(page, "article, body > main", {"preload": False})
             .response["violations"]
             if violation["impact"] in ("serious", "critical")
         ]

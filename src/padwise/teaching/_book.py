@@ -41,7 +41,7 @@ def reader_copy(path: Path, link: Callable[[str], str | None], source: str = "")
 
 
 def slides() -> str:
-    """The deck as one file. Each `{{ page: code }}` becomes that cell's stored figure."""
+    """The deck as one file. Each `{{ page: code }}` becomes that cell's figure."""
 
     def figure(match: re.Match[str]) -> str:
         (path,) = BOOK.glob(f"{match[1]}*.ipynb")

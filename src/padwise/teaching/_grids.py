@@ -9,7 +9,7 @@ import torch
 from padwise import Padded
 from padwise.teaching._html import Picture, bars, cells, share
 
-MAX_ROWS, MAX_COLUMNS, MAX_FEATURES, MAX_CHARACTERS = 32, 40, 4, 24
+MAX_ROWS, MAX_COLUMNS, MAX_FEATURES, MAX_CHARACTERS = 32, 40, 4, 32
 
 
 def draw(
@@ -97,7 +97,7 @@ def _label(cell: Any, tokenizer: Any) -> str:
     cell = _plain(cell)
     if isinstance(cell, list | tuple) or getattr(cell, "ndim", 0) > 0:
         parts = [_label(part, tokenizer) for part in cell[:MAX_FEATURES]]
-        text = " ".join(parts + ["…"] * (len(cell) > MAX_FEATURES))
+        text = ", ".join(parts + ["…"] * (len(cell) > MAX_FEATURES))
     else:
         cell = cell.item() if hasattr(cell, "item") else cell
         if isinstance(cell, bool):

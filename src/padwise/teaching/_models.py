@@ -10,7 +10,7 @@ _MULTILINGUAL = "google-bert/bert-base-multilingual-cased"
 _TOKENIZER = ["config.json", "tokenizer.json", "tokenizer_config.json"]
 FILES = {
     _ENCODER: ["config.json", "vocab.txt", "model.safetensors"],
-    _DECODER: [*_TOKENIZER, "vocab.json", "merges.txt"],
+    _DECODER: [*_TOKENIZER, "vocab.json", "merges.txt", "model.safetensors"],
     _MULTILINGUAL: [*_TOKENIZER, "vocab.txt"],
 }
 
@@ -44,13 +44,14 @@ def downloading(name: str) -> Iterator[None]:
         ) from None
 
 
-def fetch(name: str) -> None:
+def fetch(name: str, weights: bool = True) -> None:
     """Put a model in the hub's cache, unless it is there or is a workshop's folder."""
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
     with downloading(name):
         for file in FILES.get(name, []):
-            if not isinstance(try_to_load_from_cache(name, file), str):
+            wanted = weights or file != "model.safetensors"
+            if wanted and not isinstance(try_to_load_from_cache(name, file), str):
                 hf_hub_download(name, file)
 
 

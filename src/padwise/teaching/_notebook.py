@@ -37,8 +37,8 @@ _HARMLESS = (
 )
 
 
-def setup(*models: str) -> None:
-    """Seed the random generators, quieten the libraries, and print the device.
+def setup(*models: str) -> torch.device:
+    """Seed the random generators, quieten the libraries, and pick the device.
 
     Call it before importing transformers, datasets or TensorFlow. It fetches `models`
     now, so that a failed download is one short message at the top of the chapter.
@@ -53,7 +53,9 @@ def setup(*models: str) -> None:
     random.seed(0)
     np.random.seed(0)
     torch.manual_seed(0)
-    print("Device:", torch.accelerator.current_accelerator(True) or "cpu")
+    device = torch.accelerator.current_accelerator(True) or torch.device("cpu")
+    print("Device:", device)
+    return device
 
 
 @contextmanager

@@ -17,7 +17,7 @@ _EXAMPLE = "Padding is unglamorous.\nThank you!\nありがとう"
 def _tokenizer(name: str) -> Any:
     from transformers import AutoTokenizer
 
-    fetch(name)
+    fetch(name, weights=False)
     tokenizer = AutoTokenizer.from_pretrained(name)
     tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token  # GPT-2 has none
     return tokenizer

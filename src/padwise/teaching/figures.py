@@ -11,6 +11,7 @@ import torch
 from traitlets import Dict, Enum, Int, List, Unicode
 
 from padwise import pad
+from padwise.teaching._attention import AttentionWeights
 from padwise.teaching._grids import MAX_ROWS, draw
 from padwise.teaching._html import Picture, bars, block, cells, percent, share
 from padwise.teaching._own_text import OwnText
@@ -18,7 +19,14 @@ from padwise.teaching._pickles import imports_needed
 from padwise.teaching._quiz import Quiz
 from padwise.teaching._widget import Figure
 
-__all__ = ["BatchBuilder", "OwnText", "PaddingExplorer", "ProcessBoundary", "Quiz"]
+__all__ = [
+    "AttentionWeights",
+    "BatchBuilder",
+    "OwnText",
+    "PaddingExplorer",
+    "ProcessBoundary",
+    "Quiz",
+]
 
 _DIGITS = [[3, 1, 4, 1, 5, 9, 2, 6], [9, 2, 6, 5, 3, 5, 8, 9], [6, 0, 8, 2, 7, 1, 8, 3]]
 

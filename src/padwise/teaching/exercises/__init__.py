@@ -7,6 +7,7 @@ from padwise.teaching.exercises import (
     _collators,
     _hugging_face,
     _long_texts,
+    _silent_bugs,
     _stack,
     _tf_data,
     _zero_pad,
@@ -17,7 +18,15 @@ __all__ = ["check"]
 
 _EXERCISES = {
     exercise.solution.__name__: exercise
-    for chapter in (_stack, _zero_pad, _collators, _hugging_face, _long_texts, _tf_data)
+    for chapter in (
+        _stack,
+        _zero_pad,
+        _collators,
+        _hugging_face,
+        _long_texts,
+        _tf_data,
+        _silent_bugs,
+    )
     for exercise in chapter.EXERCISES
 }
 

@@ -3,6 +3,7 @@
 import copy
 import inspect
 import math
+import operator
 import random
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -26,7 +27,7 @@ class Exercise:
     # arguments. The first that applies is shown. One that raises does not apply.
     mistakes: dict[str, Callable[..., Any]]
     # Calls the function, for an exercise whose result needs more than a call.
-    run: Callable[..., Any] = lambda function, *arguments: function(*arguments)
+    run: Callable[..., Any] = operator.call
     # The mask to draw results with, from the arguments.
     mask: Callable[..., Any] = lambda *arguments: None
     sizes: int = 6

@@ -1,0 +1,72 @@
+"""Look an error or a symptom up in `_errors.toml`, as the book's error index does."""
+
+import re
+import tomllib
+import traceback
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+
+@dataclass(frozen=True, repr=False)
+class Explanation:
+    """What `explain` found."""
+
+    title: str
+    causes: tuple[str, ...]
+    fixes: tuple[str, ...]
+    chapter: int
+
+    @property
+    def cause(self) -> str:
+        return "\n".join(self.causes)
+
+    @property
+    def fix(self) -> str:
+        return "\n".join(self.fixes)
+
+    def __repr__(self) -> str:
+        pairs = zip(self.causes, self.fixes, strict=True)
+        label = "Cause" if len(self.causes) == 1 else "Possible cause"
+        body = "".join(f"{label}: {cause}\n  Fix: {fix}\n" for cause, fix in pairs)
+        return f"{self.title}\n{body}See chapter {self.chapter} of the Padwise book."
+
+
+@cache
+def entries() -> dict[str, dict[str, Any]]:
+    return tomllib.loads((files("padwise") / "_errors.toml").read_text("utf-8"))
+
+
+def explain(error: BaseException | str) -> Explanation | None:
+    """Say why ragged data gave this error, or ``None`` if it is not a known one.
+
+    Args:
+        error: An exception, its message, a whole traceback, or a symptom in words, such
+            as ``"my result changes with batch size"``. A message that any program can
+            give, like ``list index out of range``, counts in an exception or traceback
+            only if that passes through batching code.
+
+    Returns:
+        An explanation to print, with ``title``, ``cause``, ``fix`` and the number of
+        the ``chapter``. Where there are several causes, those two strings have a line
+        for each, and ``causes`` and ``fixes`` hold them as tuples.
+    """
+    if isinstance(error, BaseException):
+        error = "Traceback " + "".join(traceback.format_exception(error))
+    if not isinstance(error, str):
+        raise TypeError(
+            f"error is a {type(error).__name__}. Pass an exception or text."
+        )
+    # book/static/errors.js does the same from here on.
+    text = " ".join(re.sub(r"\x1b\[[\d;]*m", "", error).lower().split())
+    traced = re.search(r'traceback|file "', text)
+    raised = traced or re.search(r"\w(error|exception)\b", text)
+    for entry in entries().values():
+        if raised and "messages" not in entry:
+            continue
+        patterns = entry["match"] + (entry.get("context", []) if traced else [])
+        if all(re.search(pattern, text) for pattern in patterns):
+            causes, fixes = zip(*entry["causes"], strict=True)
+            return Explanation(entry["title"], causes, fixes, entry["chapter"])
+    return None

@@ -1,0 +1,88 @@
+"""Four small sums that padding tends to get wrong.
+
+Each takes a mask of shape (batch, width) that is True or 1 on real data, works for
+either padding side, and is safe on a row that is all padding.
+"""
+
+import torch
+from torch.nn.functional import cross_entropy
+
+IGNORE = -100  # the label that PyTorch's cross-entropy skips
+
+
+def masked_mean(values: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
+    """The mean over each row's real positions, or zeros if it has none.
+
+    Args:
+        values: Floats of shape ``(batch, width, ...)``. The pads may hold anything.
+        mask: Shape ``(batch, width)``, True or 1 on real data.
+    """
+    real = _aligned(mask, values)
+    if not values.is_floating_point():
+        raise TypeError(f"values is {values.dtype}. A mean needs floats: use .float().")
+    wide = torch.promote_types(values.dtype, torch.float32)  # a half sum overflows
+    total = values.masked_fill(~real, 0).sum(dim=1, dtype=wide)
+    return (total / real.sum(dim=1).clamp(min=1)).to(values.dtype)
+
+
+def last_token(values: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
+    """What each row holds at its last real position, or zeros if it has none.
+
+    Args:
+        values: Shape ``(batch, width, ...)``.
+        mask: Shape ``(batch, width)``, True or 1 on real data.
+    """
+    real = _aligned(mask, values)
+    last = real & (real.cumsum(dim=1) == real.sum(dim=1, keepdim=True))
+    return values.masked_fill(~last, 0).sum(dim=1, dtype=values.dtype)
+
+
+def position_ids(mask: torch.Tensor) -> torch.Tensor:
+    """Number each row's real tokens from 0, wherever the padding is. Pads get 0."""
+    real = _aligned(mask, mask)
+    return (real.cumsum(dim=1) - 1).masked_fill(~real, 0)
+
+
+def token_loss(
+    logits: torch.Tensor,
+    labels: torch.Tensor,
+    *,
+    count: int | torch.Tensor | None = None,
+) -> torch.Tensor:
+    """Cross-entropy per labelled token. It is 0, not NaN, if every label is -100.
+
+    Nothing is shifted. For a model that predicts the next token, pass
+    ``logits[:, :-1]`` and ``labels[:, 1:]``.
+
+    Args:
+        logits: Shape ``(batch, width, classes)``. Half precision is summed in float32.
+        labels: Shape ``(batch, width)``, with -100 wherever there is nothing to learn.
+        count: What to divide the sum by: by default, this batch's number of labels.
+            To accumulate gradients, pass the number in all batches of the step.
+    """
+    if logits.shape[:-1] != labels.shape:
+        raise ValueError(
+            f"labels has shape {tuple(labels.shape)} but logits has "
+            f"{tuple(logits.shape)}. Pad the labels to the same width, with -100."
+        )
+    used = labels != IGNORE
+    wide = torch.promote_types(logits.dtype, torch.float32)
+    total = cross_entropy(logits[used].to(wide), labels[used], reduction="sum")
+    return total / torch.as_tensor(used.sum() if count is None else count).clamp(min=1)
+
+
+def _aligned(mask: torch.Tensor, values: torch.Tensor) -> torch.Tensor:
+    """The mask as bools, with an axis of size 1 for each further axis of `values`."""
+    if mask.ndim != 2 or mask.shape != values.shape[:2]:
+        raise ValueError(
+            f"mask has shape {tuple(mask.shape)}, for values of shape "
+            f"{tuple(values.shape)}. Pass a mask of shape (batch, width)."
+        )
+    if mask.is_floating_point() and (odd := (mask != 0) & (mask != 1)).any():
+        raise ValueError(
+            f"mask: sample {odd.nonzero()[0, 0]} holds {mask[odd][0]}. Pass 1 on real "
+            "data and 0 on padding, not a mask to add to attention scores."
+        )
+    return mask.to(values.device, torch.bool).view(
+        *mask.shape, *[1] * (values.ndim - 2)
+    )

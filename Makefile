@@ -27,8 +27,11 @@ lint: $(READY)
 refresh: $(READY)
 	"$(BIN)/python" tools/refresh.py book/$(CHAPTER)*.ipynb
 
+# Runs every benchmark, and then fails if any missed a target.
 bench: $(READY)
-	"$(BIN)/python" benchmarks/collate.py
+	"$(BIN)/python" -m pip install --quiet -r benchmarks/requirements.txt
+	missed=0; for script in collate.py bucketing.py "packing.py $(HISTOGRAMS)" training.py; \
+	do "$(BIN)/python" benchmarks/$$script || missed=1; done; exit $$missed
 
 colab: $(READY)
 	"$(BIN)/python" tools/check_colab.py

@@ -23,8 +23,17 @@ parts:
         title: 8. Labels, loss and generation
       - file: book/09-audio-images-boxes
         title: 9. Audio, images and boxes
+  - caption: Make it fast
+    chapters:
+      - file: book/10-bucketing
+        title: 10. Bucketing
+      - file: book/11-packing
+        title: 11. Packing
+      - file: book/12-measure-it
+        title: 12. Measure it
   - caption: Reference
     chapters:
       - file: book/errors
+      - file: book/cheat-sheet
       - file: book/api
       - file: book/workshop

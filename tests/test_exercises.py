@@ -131,6 +131,39 @@ ANSWERS = {
         "too narrow",
         (":height, :width", ":height", "to the right of an image"),
     ],
+    "budget_batches": [
+        UNFINISHED,
+        (
+            "(len(batches[-1]) + 1) * batches[-1][0]",
+            "sum(batches[-1]) + length",
+            "over the budget",
+        ),
+        ("return batches", "return batches[:-1]", "in no batch"),
+        ("<=", "<", "close a batch early"),
+    ],
+    "sort_pools": [
+        "drop the last pool",
+        ("= [lengths[", "= [sorted(lengths)[", "across the pools"),
+    ],
+    "make_offsets": [
+        UNFINISHED,
+        ("range(", "range(1, ", "the first one"),
+        (" + 1", "", "the last one"),
+    ],
+    "block_mask": ["samples before", (".tril()", "", "later token")],
+    "count_widths": [
+        UNFINISHED,
+        (
+            "{(width + multiple - 1) // multiple for width in widths}",
+            "widths",
+            "every batch",
+        ),
+        (" + multiple - 1", "", "round down"),
+    ],
+    "throughput": [
+        "first step",
+        ("int(mask.sum())", "mask.numel()", "count pad cells"),
+    ],
 }
 SLIPS = [(name, *slip) for name, (_, *slips) in ANSWERS.items() for slip in slips]
 

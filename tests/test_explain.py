@@ -41,7 +41,8 @@ def test_the_library_still_says_it(key, message, code, tmp_path):
     [
         *((e["title"], key) for key, e in entries().items() if key not in ERRORS),
         ("logits are different when I add padding", "batch-dependent"),
-        ("the model won't stop", "never-stops"),
+        ("the model won’t stop", "never-stops"),
+        ("accuracy drops when batch size is more than 1", "batch-dependent"),
         ("dataloader stuck with num_workers=4", "loader-hangs"),
         ("\x1b[31mstack\x1b[0m expects each\r\n  tensor to be equal size", "stack"),
         (
@@ -63,7 +64,16 @@ def test_an_unrelated_error_is_none(code):
     assert explain(caught.value) is None
 
 
-@pytest.mark.parametrize("text", ["", "CUDA out of memory", "No module named 'torch'"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        "CUDA out of memory",
+        "my model is not ending up on the GPU",
+        "freeze layers in my loader",
+        "No module named 'torch'",
+    ],
+)
 def test_unrelated_text_is_none(text):
     assert explain(text) is None
 

@@ -14,6 +14,7 @@ import keras, tensorflow as tf, torch
 from torch.nn.utils.rnn import pad_sequence
 from torch.utils.data import DataLoader, default_collate
 from transformers import DataCollatorWithPadding
+from padwise import *
 """
 
 

@@ -34,7 +34,7 @@ def test_token_loss_accumulates_to_the_whole_batch():
     logits = torch.randn(2, 3, 5, generator=torch.Generator().manual_seed(0))
     labels = torch.tensor([[1, 0, 2], [4, -100, -100]])
     whole = cross_entropy(logits.flatten(0, 1), labels.flatten())
-    parts = [token_loss(logits[[i]], labels[[i]], count=4) for i in range(2)]
+    parts = [token_loss(logits[[i]], labels[[i]].int(), count=4) for i in range(2)]
     torch.testing.assert_close([token_loss(logits, labels), sum(parts)], [whole, whole])
 
 

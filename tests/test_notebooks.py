@@ -1,6 +1,5 @@
 """The stored notebooks, and the tools that keep them honest. nbval runs them."""
 
-import re
 import shutil
 import subprocess
 import sys
@@ -63,11 +62,3 @@ def test_refresh_refuses_noisy_output(tmp_path):
     before = path.read_bytes()
     assert any("a warning" in complaint for complaint in refresh.refresh(path))
     assert path.read_bytes() == before
-
-
-def test_the_readme_example_runs(root):
-    (code,) = re.findall(
-        r"```python\n(.*?)```", (root / "README.md").read_text("utf-8"), re.S
-    )
-    assert "assert" in code
-    exec(code, {})

@@ -130,6 +130,8 @@ def test_gradients_flow():
         ([[1], [2, None]], {}, "sample 1 holds None"),
         ([[1], "ab"], {}, "sample 1 holds a str"),
         ([1, 2], {}, "sample 0 is a single number"),
+        ([[torch.ones(2), 1]], {}, "sample 0 is a list of items that differ"),
+        ([[np.ones(2), np.int64([1])]], {}, "sample 0 is a list of items that differ"),
         ([[1], [[1]]], {}, "sample 1 has rank 2"),
         ([torch.ones(0), torch.ones(2, 4)], {}, "sample 1 has rank 2"),
         ([torch.ones(2, 4), torch.ones(0)], {}, "sample 1 has rank 1"),
@@ -160,7 +162,10 @@ def test_bad_input(samples, options, message):
         pad(samples, **options)
 
 
-@pytest.mark.parametrize("module", [padwise._padding, padwise._collators])
+@pytest.mark.parametrize(
+    "module",
+    [padwise._padding, padwise._collators, padwise._bucketing, padwise._packing],
+)
 def test_docstring_examples(module):
     failed, tried = doctest.testmod(module)
     assert tried and not failed

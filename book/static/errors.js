@@ -1,6 +1,7 @@
 // The error index's search. It mirrors `explain`, and shows a copy of the entry found.
 function findEntry(pasted, entries) {
-  const text = pasted.replace(/\x1b\[[\d;]*m/g, "").toLowerCase().trim().split(/\s+/).join(" ");
+  const text = pasted.replace(/\x1b\[[\d;]*m/g, "").toLowerCase().trim().split(/\s+/).join(" ")
+    .replace(/[‘’]/g, "'").replace(/[“”]/g, '"');
   const traced = /traceback|file "/.test(text);
   const raised = traced || /\w(error|exception)\b/.test(text);
   return entries.find(({ match, context, symptom }) =>

@@ -32,6 +32,10 @@ class PadCollator:
     Tensors, arrays and lists are data, and are padded as by `pad`. Scalars are
     stacked. Strings, and lists of strings, come back in a list.
 
+    Two things differ from ``default_collate``. A list ``[x, y]`` is one field, so
+    return ``(x, y)`` for two. And Python floats become float32, so give a field of
+    timestamps ``dtype=torch.float64``.
+
     >>> collate = PadCollator(value={"tags": -100}, masks=["ids"])
     >>> batch = collate([{"ids": [7, 8], "tags": [1, 0]}, {"ids": [9], "tags": [1]}])
     >>> batch["tags"].tolist(), batch["ids_mask"].tolist()

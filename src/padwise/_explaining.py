@@ -60,6 +60,7 @@ def explain(error: BaseException | str) -> Explanation | None:
         )
     # book/static/errors.js does the same from here on.
     text = " ".join(re.sub(r"\x1b\[[\d;]*m", "", error).lower().split())
+    text = text.translate(str.maketrans("‘’“”", "''\"\""))  # as a phone types them
     traced = re.search(r'traceback|file "', text)
     raised = traced or re.search(r"\w(error|exception)\b", text)
     for entry in entries().values():

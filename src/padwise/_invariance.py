@@ -65,7 +65,9 @@ def check_padding(
             that ``fn`` is or names, and otherwise where the samples are.
         tolerance: The largest absolute difference to accept. By default it follows
             each output's size and the coarsest precision used on the way to it, so
-            return quantities of very different sizes as separate outputs.
+            return quantities of very different sizes as separate outputs. On CUDA,
+            float32 may run as TF32 and is allowed about 2%: check on the CPU for a
+            strict answer.
 
     Returns:
         A report to print or assert. ``ok`` is the verdict. On failure, ``sample`` moved

@@ -65,6 +65,9 @@ def token_loss(
             f"labels has shape {tuple(labels.shape)} but logits has "
             f"{tuple(logits.shape)}. Pad the labels to the same width, with -100."
         )
+    if labels.is_floating_point():
+        raise TypeError(f"labels is {labels.dtype}. Pass integer class ids.")
+    labels = labels.long()  # cross_entropy refuses int32
     used = labels != IGNORE
     wide = torch.promote_types(logits.dtype, torch.float32)
     total = cross_entropy(logits[used].to(wide), labels[used], reduction="sum")

@@ -90,6 +90,15 @@ def _read_plain(item: Any, sample: int, where: str) -> torch.Tensor:
     return torch.from_numpy(np.array(item))
 
 
+def _check_two_samples(one: Block, other: Block, where: str) -> None:
+    """A clash within one sample has another cause than a clash between two."""
+    if one.sample == other.sample:
+        raise TypeError(
+            f"{where}sample {one.sample} is a list of items that differ in rank or "
+            "dtype. Separate fields go in a tuple or a dict, not a list."
+        )
+
+
 def common_rank(blocks: Sequence[Block], where: str) -> int:
     first = next((b for b in blocks if not b.is_empty_list), None)
     first = first or max(blocks, key=lambda block: len(block.shape))
@@ -97,11 +106,11 @@ def common_rank(blocks: Sequence[Block], where: str) -> int:
     for block in blocks:
         own = len(block.shape)
         if own > rank or (own < rank and not block.is_empty_list):
+            _check_two_samples(block, first, where)
             raise ValueError(
                 f"{where}sample {block.sample} has rank {own} (shape {block.shape}) "
                 f"but sample {first.sample} has rank {rank} (shape {first.shape}). "
-                "Reshape them to one rank, empty ones too. Separate fields go in a "
-                "tuple or a dict, not a list."
+                "Reshape them to one rank, empty ones too."
             )
     return rank
 
@@ -125,6 +134,7 @@ def common_dtype(blocks: Sequence[Block], fallback: Any, where: str) -> torch.dt
         if _holds(widest.data.dtype, block.data.dtype):
             continue
         if not _holds(block.data.dtype, widest.data.dtype):
+            _check_two_samples(block, widest, where)
             raise TypeError(
                 f"{where}sample {block.sample} is {block.data.dtype} but sample "
                 f"{widest.sample} is {widest.data.dtype}, and neither dtype holds "

@@ -75,15 +75,31 @@ def test_the_builder_agrees_with_pad(visit):
         assert_shows(figure, twin)
 
 
-def test_the_explorer_agrees_with_pad(visit, bert):
-    texts = [row["text"] for row in load_corpus("train", 2000)]
-    twin = PaddingExplorer(map(len, bert(texts)["input_ids"]))
-    figure = visit("04", "Padding explorer")
-    for size, limit, batch in [(1, 16, 1), (7, 128, 15), (32, 512, 2), (128, 1024, 9)]:
+@pytest.mark.parametrize(
+    ("prefix", "strategies"),
+    [
+        ("04", ["Fixed", "Dynamic"]),
+        ("10", ["Dynamic", "Bucketed"]),
+        ("11", ["Dynamic", "Packed"]),
+    ],
+)
+def test_the_explorer_agrees_with_the_package(visit, bert, gpt2, prefix, strategies):
+    rows = load_corpus("train", 2000) if prefix == "04" else load_corpus()[::13]
+    ids = (gpt2 if prefix == "11" else bert)([row["text"] for row in rows])["input_ids"]
+    twin = PaddingExplorer(map(len, ids), strategies=strategies)
+    figure = visit(prefix, "Padding explorer")
+    for size, limit, batch in [
+        (1, 16, 1),
+        (7, 128, 15),
+        (32, 512, 2),
+        (9, 96, 4),
+        (20, 208, 8),
+        (128, 1024, 9),
+    ]:
         twin.batch_size, twin.max_length, twin.batch = size, limit, batch
         slide(figure, "Batch size", size)
         slide(figure, "Maximum length", limit)
-        slide(figure, "Batch to draw", batch)
+        slide(figure, "Example", batch)
         assert_shows(figure, twin)
 
 

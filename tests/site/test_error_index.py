@@ -12,6 +12,7 @@ def test_the_page_answers_as_explain_does(page, site):
         page.locator("#error-answer"),
     )
     texts = [t for e in entries().values() for t in e.get("messages", [e["title"]])]
+    texts.append("Can’t pickle local object")
     unrelated = ["<img src=x>", 'File "a.py"\nIndexError: list index out of range']
     for text in texts + unrelated:
         box.fill(text)

@@ -43,3 +43,10 @@ def test_the_sidebar_opens_on_a_phone(page, address):
     page.locator(".primary-toggle:visible").click()
     link.click()
     expect(page.locator("article h1")).to_contain_text("Collators that pickle")
+
+
+def test_the_cheat_sheet_prints_on_one_page(page, address):
+    page.goto(f"{address}/book/cheat-sheet.html")
+    for paper in ("A4", "Letter"):
+        pdf = page.pdf(format=paper, margin=dict.fromkeys(["top", "bottom"], "1cm"))
+        assert len(re.findall(rb"/Type /Page\b", pdf)) == 1

@@ -20,6 +20,8 @@ class PaddedDataModule(LightningDataModule):
         collate_fn: By default ``PadCollator()``.
         batch_size: Samples per batch.
         shuffle: Whether to shuffle ``train``. An iterable data set keeps its order.
+        batch_sampler: For ``train`` alone, in place of ``batch_size`` and ``shuffle``:
+            a `BucketBatchSampler`, say.
         **loader_options: Passed to every ``DataLoader``, such as ``num_workers``.
             ``drop_last`` applies to ``train`` alone, so that no score skips a sample.
     """
@@ -34,15 +36,21 @@ class PaddedDataModule(LightningDataModule):
         collate_fn: Callable[[Any], Any] | None = None,
         batch_size: int = 32,
         shuffle: bool = True,
+        batch_sampler: Any = None,
         **loader_options: Any,
     ) -> None:
         super().__init__()
         self._splits = {"train": train, "val": val, "test": test, "predict": predict}
         self._collate_fn = PadCollator() if collate_fn is None else collate_fn
         self._shuffle, self._options = shuffle, loader_options
+        self._batch_sampler = batch_sampler
         self.batch_size = batch_size  # Lightning's tuner and logger look for this name
 
     def train_dataloader(self) -> DataLoader[Any]:
+        if self._batch_sampler is not None:
+            return self._loader(
+                "train", batch_size=1, batch_sampler=self._batch_sampler
+            )
         iterable = isinstance(self._splits["train"], IterableDataset)
         return self._loader("train", shuffle=self._shuffle and not iterable)
 
@@ -63,7 +71,5 @@ class PaddedDataModule(LightningDataModule):
             raise ValueError(
                 f"there is no {split} data. Pass {split}= to PaddedDataModule."
             )
-        options = {**self._options, **overrides}
-        return DataLoader(
-            dataset, self.batch_size, collate_fn=self._collate_fn, **options
-        )
+        options = {"batch_size": self.batch_size, **self._options, **overrides}
+        return DataLoader(dataset, collate_fn=self._collate_fn, **options)

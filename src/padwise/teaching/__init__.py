@@ -3,7 +3,14 @@
 from padwise.teaching._corpus import ERAS, load_corpus
 from padwise.teaching._grids import draw
 from padwise.teaching._models import DECODER, ENCODER, MULTILINGUAL
-from padwise.teaching._notebook import expect_error, first_batch, setup, show_plot
+from padwise.teaching._notebook import (
+    expect_error,
+    first_batch,
+    hardware,
+    progress,
+    setup,
+    show_plot,
+)
 
 __all__ = [
     "DECODER",
@@ -13,7 +20,9 @@ __all__ = [
     "draw",
     "expect_error",
     "first_batch",
+    "hardware",
     "load_corpus",
+    "progress",
     "setup",
     "show_plot",
 ]

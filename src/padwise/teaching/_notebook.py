@@ -4,6 +4,7 @@ import base64
 import io
 import logging
 import os
+import platform
 import random
 import re
 import tempfile
@@ -97,6 +98,36 @@ def first_batch(loader: Iterable[Any]) -> str:
             os.dup2(stderr, 2)
             os.close(stderr)
     return "works"
+
+
+def progress(items: Any, label: str) -> Iterator[Any]:
+    """Iterate with a progress bar, which is stored as one line of text."""
+    from IPython.display import display
+    from ipywidgets import IntProgress
+
+    bar = IntProgress(max=len(items), description=label)
+    view = {"model_id": bar.model_id, "version_major": 2, "version_minor": 0}
+    text = f"{label}: {len(items)} steps"
+    display(
+        {"application/vnd.jupyter.widget-view+json": view, "text/plain": text}, raw=True
+    )
+    for item in items:
+        yield item
+        bar.value += 1
+
+
+def hardware(device: torch.device) -> str:
+    """What a timing was measured on."""
+    if device.type == "cuda":
+        return torch.cuda.get_device_name(device)
+    name = (
+        torch.cpu.get_capabilities().get("cpu_name")
+        if hasattr(torch.cpu, "get_capabilities")
+        else None
+    )
+    return (
+        f"{device.type.upper()}: {name or platform.machine()}, {os.cpu_count()} cores"
+    )
 
 
 def show_plot(alt: str) -> None:

@@ -4,7 +4,7 @@ Each still is drawn with the real `pad`, and the browser tests hold the scripts 
 """
 
 import pickle
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import torch
@@ -12,8 +12,9 @@ from traitlets import Dict, Enum, Int, List, Unicode
 
 from padwise import pad
 from padwise.teaching._attention import AttentionWeights
-from padwise.teaching._grids import MAX_ROWS, draw
-from padwise.teaching._html import Picture, bars, block, cells, percent, share
+from padwise.teaching._explorer import PaddingExplorer
+from padwise.teaching._grids import draw
+from padwise.teaching._html import Picture, block, cells
 from padwise.teaching._own_text import OwnText
 from padwise.teaching._pickles import imports_needed
 from padwise.teaching._quiz import Quiz
@@ -59,49 +60,6 @@ class BatchBuilder(Figure):
         mask = [[(str(int(real)), real) for real in row] for row in batch.mask.tolist()]
         waste = f"Wasted on padding: {(~batch.mask).sum()} of {batch.mask.numel()}"
         return draw(batch, title="values") + cells(mask, "mask", waste)
-
-
-class PaddingExplorer(Figure):
-    """Fixed against dynamic padding, for samples of these lengths in this order."""
-
-    _script = "explorer.js"
-    lengths = List(Int(min=1), minlen=1).tag(sync=True)
-    batch_size = Int(16, min=1, max=128).tag(sync=True)
-    max_length = Int(512, min=16, max=1024).tag(sync=True)
-    batch = Int(1, min=1, max=15).tag(sync=True)
-
-    def __init__(self, lengths: Iterable[int], **traits: Any) -> None:
-        sizes = [n.item() if hasattr(n, "item") else n for n in lengths]
-        for i, size in enumerate(sizes or [None]):
-            if not isinstance(size, int) or size < 1:
-                raise ValueError(
-                    f"lengths: sample {i} is {size!r:.40}. Pass one positive integer "
-                    "per sample."
-                )
-        super().__init__(lengths=sizes, **traits)
-
-    def _still(self) -> Picture:
-        size, limit = self.batch_size, self.max_length
-        cut = [torch.ones(min(n, limit), dtype=torch.bool) for n in self.lengths]
-        batches = [cut[i : i + size] for i in range(0, len(cut), size)]
-        number = min(self.batch, len(batches))
-        spans = [(0, len(row)) for row in batches[number - 1]]
-        crop = f", first {MAX_ROWS} of {len(spans)} rows" * (len(spans) > MAX_ROWS)
-        real, total = sum(map(len, cut)), sum(self.lengths)
-
-        def picture(name: str, length: int | None) -> Picture:
-            shapes = [pad(rows, length=length).values.shape for rows in batches]
-            width = shapes[number - 1][1]
-            title = f"{name}: batch {number} is {width} wide{crop}"
-            note = f"All batches: {share(real, sum(s.numel() for s in shapes))}"
-            return bars(spans[:MAX_ROWS], width, limit, title, note)
-
-        loss = (
-            f"Lost to truncation: {total - real:,} tokens "
-            f"({percent(total - real, total)}), from "
-            f"{sum(n > limit for n in self.lengths):,} of {len(cut):,} samples."
-        )
-        return picture("Fixed", limit) + picture("Dynamic", None) + block(loss)
 
 
 class ProcessBoundary(Figure):

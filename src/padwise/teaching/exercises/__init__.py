@@ -8,6 +8,7 @@ from padwise.teaching.exercises import (
     _hugging_face,
     _long_texts,
     _silent_bugs,
+    _speed,
     _stack,
     _tf_data,
     _zero_pad,
@@ -26,6 +27,7 @@ _EXERCISES = {
         _long_texts,
         _tf_data,
         _silent_bugs,
+        _speed,
     )
     for exercise in chapter.EXERCISES
 }

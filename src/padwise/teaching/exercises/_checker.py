@@ -76,7 +76,7 @@ def grade(exercise: Exercise, answer: Callable[..., Any]) -> Verdict:
         found = block(f"Not yet. {problem}", "pw-bad pw-full")
         found += block(call, "pw-code", "The smallest input that fails")
         return Verdict(False, found + _compare(got, want, mask), exercise)
-    passed = block(f"Correct on all {len(cases)} inputs.", "pw-good pw-full")
+    passed = block("Correct on every input tried.", "pw-good pw-full")
     return Verdict(True, passed, exercise)
 
 
@@ -149,6 +149,9 @@ def _show(value: Any, title: str, mask: Any) -> Picture:
     if isinstance(value, torch.Tensor) and value.ndim == 2:
         fits = mask is not None and mask.shape == value.shape
         return draw(value, mask if fits else None, title=f"{title} ({value.dtype})")
+    if isinstance(value, torch.Tensor) and value.ndim == 3 and 0 < len(value) <= 4:
+        grids = [_show(part, f"{title} [{i}]", None) for i, part in enumerate(value)]
+        return sum(grids, Picture("", ""))
     if isinstance(value, Exception):
         return block(f"{type(value).__name__}: {value}"[:500], "pw-step", title)
     return block(f"{value!r:.500}", "pw-step", title)

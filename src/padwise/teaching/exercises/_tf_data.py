@@ -75,7 +75,7 @@ EXERCISES = [
             "You batch without padding.": (
                 lambda got, *_: isinstance(got, Exception) and "shape" in str(got)
             ),
-            "Every epoch has the same order. Is the shuffle behind the cache?": (
+            "Every epoch has the same order. Put the shuffle after the cache.": (
                 lambda got, *_: not got["new order each epoch"]
             ),
             "You shuffle whole batches, so each sample keeps its batch-mates.": (

@@ -1,0 +1,149 @@
+"""Batch samples of similar length together. It pads nothing: a collator does that."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import torch.distributed
+
+from padwise._lengths import check_positive, read_lengths, shortest_first
+
+
+class BucketBatchSampler:
+    """A ``batch_sampler`` for ``DataLoader`` that keeps padding low.
+
+    The samples are sorted by length and cut into buckets. Each epoch shuffles the
+    samples within each bucket, and then shuffles all the batches. Every sample comes
+    exactly once, and ``len`` is the same in every epoch.
+
+    >>> sampler = BucketBatchSampler([9, 2, 8, 2, 3], max_tokens=18, bucket_batches=1)
+    >>> sorted(map(sorted, sampler))
+    [[0, 2], [1, 3, 4]]
+
+    Call `set_epoch` before each epoch, or the order repeats. Lightning does so for you.
+
+    With several ranks, each gets the same number of batches, and at each step their
+    batches have similar widths. If the number does not divide, a few batches are split
+    in two: nothing is dropped or repeated. If they are too small to split, that is an
+    error: trim the data set to a multiple of the number of ranks.
+
+    As the sampler does the sharding, give Lightning's ``Trainer``
+    ``use_distributed_sampler=False``, and do not pass the loader to
+    Accelerate's ``prepare``.
+
+    Args:
+        lengths: One integer per sample, after any truncation.
+        max_tokens: A budget that no batch's rows × width exceeds. If your collator
+            rounds the width up, round ``lengths`` up the same way.
+        batch_size: The most samples in a batch. Give this, ``max_tokens`` or both.
+        seed: With the epoch, it fixes the order. It must be the same on all ranks.
+        num_replicas: The number of ranks. By default, that of ``torch.distributed``
+            when the sampler is used, or 1.
+        rank: This process's rank, with the same default.
+        bucket_batches: Batches per bucket. More gives more random batch-mates, and more
+            padding. The default makes about 64 buckets, of 2 to 32 batches.
+    """
+
+    def __init__(
+        self,
+        lengths: Any,
+        *,
+        max_tokens: int | None = None,
+        batch_size: int | None = None,
+        seed: int = 0,
+        num_replicas: int | None = None,
+        rank: int | None = None,
+        bucket_batches: int | None = None,
+    ) -> None:
+        if max_tokens is None and batch_size is None:
+            raise ValueError(
+                "batches need a limit. Pass max_tokens, batch_size or both."
+            )
+        check_positive(
+            max_tokens=max_tokens,
+            batch_size=batch_size,
+            num_replicas=num_replicas,
+            bucket_batches=bucket_batches,
+        )
+        array = read_lengths(lengths, max_tokens, "max_tokens")
+        self._seed, self._epoch = seed, 0
+        self._num_replicas, self._rank = num_replicas, rank
+
+        count = len(array)
+        if bucket_batches is None:
+            by_tokens = array.sum() / max_tokens if max_tokens else 0
+            batches = max(by_tokens, count / batch_size if batch_size else 0)
+            bucket_batches = int(np.clip(batches // 64, 2, 32))
+
+        # Where the buckets and batches begin, counting from the longest sample. Only
+        # who stands in each place changes with the epoch, so the counts never do.
+        self._sorted = shortest_first(array)[::-1]
+        widths = array[self._sorted]
+        buckets, self._batches = [0], [0]
+        while (start := buckets[-1]) < count:
+            fit = max_tokens // max(int(widths[start]), 1) if max_tokens else count
+            rows = min(fit, batch_size or count)
+            end = min(start + rows * bucket_batches, count)
+            self._batches += [*range(start + rows, end, rows), end]
+            buckets.append(end)
+        # Equal lengths are shuffled first, so that a tie may fall in either bucket.
+        ties = [0, *(np.diff(widths).nonzero()[0] + 1).tolist(), count]
+        self._groups = [(a, b) for a, b in pairwise(ties) if b > a + 1]
+        self._groups += pairwise(buckets)
+
+    def set_epoch(self, epoch: int) -> None:
+        """Choose the order that the next iteration gives."""
+        self._epoch = epoch
+
+    @property
+    def sampler(self) -> "BucketBatchSampler":
+        # Lightning calls set_epoch on batch_sampler.sampler, not on batch_sampler.
+        return self
+
+    def __len__(self) -> int:
+        ranks, _ = self._place()
+        return len(self._cuts(ranks)) // ranks
+
+    def __iter__(self) -> Iterator[list[int]]:
+        ranks, rank = self._place()
+        cuts = self._cuts(ranks)
+        rng = np.random.default_rng([self._seed % 2**64, self._epoch])
+        order = self._sorted.copy()
+        for start, end in self._groups:
+            rng.shuffle(order[start:end])
+        # A step is `ranks` neighbouring batches, dealt out from a random first rank.
+        steps = rng.permutation(len(cuts) // ranks)
+        mine = steps * ranks + (rng.integers(ranks, size=len(steps)) + rank) % ranks
+        for start, end in (cuts[batch] for batch in mine.tolist()):
+            yield order[start:end].tolist()
+
+    def _place(self) -> tuple[int, int]:
+        """Looked up late, as Lightning may start its ranks after this was built."""
+        dist = torch.distributed
+        started = dist.is_available() and dist.is_initialized()
+        ranks = self._num_replicas or (dist.get_world_size() if started else 1)
+        rank = self._rank
+        if rank is None:
+            rank = 0 if ranks == 1 else dist.get_rank() if started else None
+        if rank is None or not 0 <= rank < ranks:
+            raise ValueError(
+                f"rank is {rank}, with {ranks} rank(s). Pass num_replicas, and a rank "
+                "from 0 to num_replicas - 1."
+            )
+        return ranks, rank
+
+    def _cuts(self, ranks: int) -> list[tuple[int, int]]:
+        """Each batch's (start, end). The fullest are split to even out the ranks."""
+        cuts = list(pairwise(self._batches))
+        while len(cuts) % ranks:
+            fullest = max(range(len(cuts)), key=lambda i: cuts[i][1] - cuts[i][0])
+            start, end = cuts[fullest]
+            if end - start < 2:
+                raise ValueError(
+                    f"{len(self._sorted)} samples cannot give {ranks} ranks the same "
+                    "number of batches. Allow larger batches, or trim the data set."
+                )
+            middle = (start + end) // 2
+            cuts[fullest : fullest + 1] = [(start, middle), (middle, end)]
+        return cuts

@@ -1,0 +1,131 @@
+"""Choose which samples share a row. It sees only lengths, and never splits a sample."""
+
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from padwise._lengths import check_positive, read_lengths, shortest_first
+
+_SLACKS = (1, *(n / 40 for n in range(12)))  # gaps to accept, as shares of a row
+Recipe = tuple[Counter[int], int]  # a row as {length: copies}, and how many to make
+
+
+def pack(lengths: Any, capacity: int) -> Sequence[list[int]]:
+    """Group samples into few rows, each holding at most ``capacity`` tokens.
+
+    >>> list(pack([5, 2, 3, 6], capacity=8))
+    [[3, 1], [0, 2]]
+
+    The result is the same on every call, with the rows of long samples first. Shuffle
+    it, with ``random.sample(rows, len(rows))``, and use it as a ``batch_sampler`` with
+    `PackCollator`.
+
+    Args:
+        lengths: One integer per sample. One over ``capacity`` is an error.
+        capacity: The most tokens in a row.
+
+    Returns:
+        A read-only sequence of rows, each a list of sample indices. Every sample is in
+        exactly one row.
+    """
+    check_positive(capacity=capacity)
+    array = read_lengths(lengths, capacity, "capacity")
+    counts = np.bincount(array)
+    waiting = shortest_first(array)
+    cursor = counts.cumsum() - counts  # where each length's next sample waits
+    stock = {int(size): int(counts[size]) for size in counts.nonzero()[0]}
+
+    indices, done = np.empty(len(array), np.min_scalar_type(len(array))), 0
+    widths, repeats = [], []
+    for recipe, repeat in _plan(stock, int(capacity)):
+        width = recipe.total()
+        block = indices[done : done + repeat * width].reshape(repeat, width)
+        column = 0
+        for size, copies in recipe.items():
+            taken = waiting[cursor[size] : cursor[size] + repeat * copies]
+            block[:, column : column + copies] = taken.reshape(repeat, copies)
+            cursor[size] += len(taken)
+            column += copies
+        done += block.size
+        widths.append(width)
+        repeats.append(repeat)
+    return Rows(indices, np.repeat([0, *widths], [1, *repeats]).cumsum())
+
+
+def _plan(stock: dict[int, int], capacity: int) -> list[Recipe]:
+    """The plan with the fewest rows.
+
+    Plain longest-first is nearly perfect when short samples abound. When they are
+    scarce it leaves gaps that nothing fits, so also try avoiding gaps of a few sizes.
+    """
+    least = sum(size * count for size, count in stock.items()) / capacity
+    plans = []
+    for slack in _SLACKS:
+        plan = list(_recipes(dict(stock), capacity, int(slack * capacity)))
+        plans.append((sum(repeat for _, repeat in plan), plan))
+        # With thousands of distinct lengths, more plans cost seconds and gain little.
+        if plans[-1][0] < least * 1.001 + 1 or len(stock) > 2048:
+            break
+    return min(plans, key=lambda found: found[0])[1]
+
+
+def _recipes(stock: dict[int, int], capacity: int, slack: int) -> Iterator[Recipe]:
+    """Use up the stock of lengths, making each row as often as it allows.
+
+    Working on the histogram makes millions of samples as quick to plan as thousands.
+    """
+    empty = stock.pop(0, 0)
+    sizes = sorted(stock)
+    while sizes or empty:
+        recipe = _fill_row(sizes, stock, capacity, slack) if sizes else Counter()
+        repeat = 1 if empty else min(stock[size] // n for size, n in recipe.items())
+        for size, copies in recipe.items():
+            stock[size] -= copies * repeat
+            if not stock[size]:
+                del sizes[bisect_right(sizes, size) - 1]
+        yield recipe + Counter({0: empty}), repeat
+        empty = 0
+
+
+def _fill_row(
+    sizes: list[int], stock: dict[int, int], capacity: int, slack: int
+) -> Counter[int]:
+    """Keep taking the longest sample that fits, unless that strands over `slack`."""
+    recipe: Counter[int] = Counter()
+
+    def longest(limit: int) -> int:
+        at = bisect_right(sizes, limit) - 1
+        while at >= 0 and recipe[sizes[at]] == stock[sizes[at]]:
+            at -= 1
+        return sizes[at] if at >= 0 else 0
+
+    room, shortest = capacity, sizes[0]
+    while size := longest(room):
+        if recipe and slack < room - size < shortest:
+            size = longest(room - shortest) or size  # two shorter ones may do better
+        copies = min(stock[size] - recipe[size], max(room // size - 2, 1))
+        recipe[size] += copies
+        room -= size * copies
+    return recipe
+
+
+class Rows(Sequence[list[int]]):
+    """Rows as values and offsets: millions of Python lists would take gigabytes."""
+
+    def __init__(self, indices: np.ndarray, offsets: np.ndarray) -> None:
+        self._indices, self._offsets = indices, offsets
+
+    def __len__(self) -> int:
+        return len(self._offsets) - 1
+
+    def __getitem__(self, index: Any) -> Any:
+        row = range(len(self))[index]
+        if isinstance(row, range):
+            return [self[i] for i in row]
+        return self._indices[self._offsets[row] : self._offsets[row + 1]].tolist()
+
+    def __repr__(self) -> str:
+        return f"<{len(self):,} rows of {len(self._indices):,} samples>"

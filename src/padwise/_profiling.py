@@ -1,0 +1,135 @@
+"""Count what each batching strategy would waste. It counts cells, and times nothing."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from padwise._bucketing import BucketBatchSampler
+from padwise._lengths import check_positive, read_lengths
+from padwise._packing import pack
+
+
+class Strategy(NamedTuple):
+    real: float  # the share of all cells that hold a real token
+    largest_batch: int  # in cells
+    lost: float  # the share of tokens that truncation cuts
+
+
+@dataclass(frozen=True, repr=False)
+class Profile:
+    """What `profile` found. It prints as a table, and a notebook adds a plot."""
+
+    summary: str
+    strategies: dict[str, Strategy]
+    recommendation: str
+
+    def __repr__(self) -> str:
+        lines = [self.summary, f"{'':9}{'real':>5}{'largest batch':>15}{'cut':>7}"]
+        lines += [
+            f"{name:9}{row.real:5.0%}{row.largest_batch:15,}{row.lost:7.1%}"
+            for name, row in self.strategies.items()
+        ]
+        return "\n".join([*lines, self.recommendation])
+
+    def _repr_html_(self) -> str:
+        bar = (
+            '<div style="width:7em;border:1px solid gray;background:'
+            'repeating-linear-gradient(135deg,gray 0 1px,transparent 1px 6px)">'
+            '<div style="width:{:.0%};height:1em;background:#2f80ed"></div></div>'
+        )
+        rows = "".join(
+            f"<tr><th>{name}</th><td>{row.real:.0%}{bar.format(row.real)}</td>"
+            f"<td>{row.largest_batch:,}</td><td>{row.lost:.1%}</td></tr>"
+            for name, row in self.strategies.items()
+        )
+        head = "<th>Strategy</th><th>Real cells</th><th>Largest batch</th><th>Cut</th>"
+        return (
+            f'<div class="pw-profile"><p>{self.summary}</p><table><tr>{head}</tr>{rows}'
+            f"</table><p>{self.recommendation}</p></div>"
+        )
+
+    def plot(self) -> Any:
+        """The shares of real cells as a matplotlib bar chart. Gives its axes."""
+        import matplotlib.pyplot as plt
+
+        _, axes = plt.subplots(figsize=(6.4, 2.2))
+        names = list(self.strategies)
+        axes.barh(names, 100, color="none", edgecolor="gray", hatch="//")
+        axes.barh(
+            names, [100 * s.real for s in self.strategies.values()], color="#2f80ed"
+        )
+        axes.invert_yaxis()
+        axes.set_xlabel("real cells, %")
+        return axes
+
+
+def profile(
+    lengths: Any, *, batch_size: int = 32, max_length: int | None = None
+) -> Profile:
+    """Compare five ways to batch samples of these lengths, and recommend one.
+
+    ``fixed`` pads to ``max_length``, and ``dynamic`` to the longest of a shuffled
+    batch. ``bucketed`` and ``budget`` are `BucketBatchSampler`, by batch size and by a
+    budget of ``batch_size`` average samples. ``packed`` is `pack`, into rows of
+    ``max_length``.
+
+    Args:
+        lengths: One integer per sample, before truncation: a list, array, tensor,
+            pandas column or ``datasets`` column.
+        batch_size: The batch size that you use now.
+        max_length: Where you would truncate. By default nothing is cut.
+
+    Returns:
+        A table to print or show, with a ``recommendation`` and a ``plot()`` method.
+        ``strategies`` maps each name to its share of ``real`` cells, its
+        ``largest_batch`` in cells, and the share of tokens ``lost`` to truncation.
+    """
+    check_positive(batch_size=batch_size, max_length=max_length)
+    whole = read_lengths(lengths)
+    if not whole.any():
+        raise ValueError("lengths: no sample has any tokens. Pass len(ids) for each.")
+    width = max_length or int(whole.max())
+    cut = np.minimum(whole, width)
+    budget = max(width, round(batch_size * cut.mean()))
+
+    def padded(batches: Iterable[Any]) -> list[int]:
+        return [len(batch) * int(cut[batch].max()) for batch in batches]
+
+    def full(rows: int, per_batch: int) -> list[int]:
+        return [min(per_batch, rows - i) * width for i in range(0, rows, per_batch)]
+
+    order = np.random.default_rng(0).permutation(len(cut))
+    cells = {
+        "fixed": full(len(cut), batch_size),
+        "dynamic": padded(np.split(order, range(batch_size, len(cut), batch_size))),
+        "bucketed": padded(BucketBatchSampler(cut, batch_size=batch_size)),
+        "budget": padded(BucketBatchSampler(cut, max_tokens=budget)),
+        "packed": full(len(pack(cut, width)), budget // width),
+    }
+    real, lost = int(cut.sum()), float(1 - cut.sum() / whole.sum())
+    strategies = {k: Strategy(real / sum(n), max(n), lost) for k, n in cells.items()}
+    summary = (
+        f"{len(whole):,} samples, median length {np.median(whole):,.0f}, longest "
+        f"{whole.max():,}, in batches of {batch_size}."
+    )
+    return Profile(summary, strategies, _recommend(strategies, budget, width))
+
+
+def _recommend(strategies: dict[str, Strategy], budget: int, width: int) -> str:
+    """The simplest strategy that the next one does not beat by a quarter."""
+    dynamic, bucketed, packed = (strategies[k] for k in ("dynamic", "budget", "packed"))
+    advice = "Dynamic padding is enough: bucketing would save little."
+    if bucketed.real > 1.25 * dynamic.real:
+        advice = (
+            f"Use BucketBatchSampler(lengths, max_tokens={budget}): dynamic padding "
+            f"has {bucketed.real / dynamic.real:.1f} times as many cells."
+        )
+    if packed.real > 1.25 * max(dynamic.real, bucketed.real):
+        advice += f" For a causal model, pack(lengths, {width}) would save more."
+    if dynamic.lost > 0.05:
+        advice += (
+            f" Truncation cuts {dynamic.lost:.0%} of the tokens: consider windows."
+        )
+    return advice

@@ -1,0 +1,34 @@
+"""Run the code that the README and the cheat sheet show."""
+
+import re
+
+PRELUDE = """
+import lightning, padwise, tensorflow as tf, torch
+from padwise.integrations.lightning import PaddedDataModule
+from torch.nn.utils.rnn import pad_sequence
+from torch.utils.data import DataLoader
+from transformers import DataCollatorWithPadding
+"""
+
+
+def snippets(path):
+    return "\n".join(re.findall(r"```python\n(.*?)```", path.read_text("utf-8"), re.S))
+
+
+def test_the_readme(root):
+    code = snippets(root / "README.md")
+    assert "assert" in code
+    exec(code, {})
+
+
+def test_the_cheat_sheet(root, bert):
+    got = {"tokenizer": bert}
+    exec(PRELUDE + snippets(root / "book" / "cheat-sheet.md"), got)
+    assert got["values"][got["mask"]].tolist() == sum(got["ids"], [])
+    assert next(iter(got["loader"]))["ids_mask"].sum(1).tolist() == [5, 2]
+    assert got["report"].ok
+    assert (got["labels"] == -100).sum(1).tolist() == [1, 0]
+    assert got["prompts"]["attention_mask"][0] == [0, 1, 1, 1]
+    assert got["packed"]["position_ids"].tolist() == [[0, 1, 2, 3, 4, 0, 1, 0, 1, 2]]
+    assert sum(len(batch["ids"]) for batch in got["module"].train_dataloader()) == 3
+    assert [batch.shape for batch in got["batches"]] == [(3, 5)]

@@ -40,7 +40,7 @@ def read_lengths(
 def check_positive(**options: Any) -> None:
     for name, number in options.items():
         if number is not None and not (
-            isinstance(number, numbers.Integral) and number > 0
+            isinstance(number, numbers.Integral) and int(number) > 0
         ):
             raise ValueError(f"{name} must be a positive integer, not {number!r}.")
 

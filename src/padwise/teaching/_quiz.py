@@ -19,8 +19,8 @@ class Quiz(Figure):
     """The questions on a topic. `answers` holds the index of each choice made."""
 
     _script = "quiz.js"
-    questions = List[Any]().tag(sync=True)
-    answers = List[Any]().tag(sync=True)
+    questions: Any = List().tag(sync=True)
+    answers: Any = List().tag(sync=True)
 
     def __init__(self, topic: str) -> None:
         topics = quizzes()

@@ -98,7 +98,7 @@ PROVOKE = {
         "torch.tensor(RAGGED)",
         "torch.tensor([ones(2), ones(3)])",
     ],
-    "numpy": [
+    "ragged-array": [
         "np.array(RAGGED)",
         "np.stack([np.ones(2), np.ones(3)])",
         "np.vstack([np.ones(2), np.ones(3)])",

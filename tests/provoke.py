@@ -5,7 +5,7 @@ import sys
 from functools import cache
 
 PRELUDE = """
-import copy, pickle, sys, tempfile
+import copy, logging, pickle, sys, tempfile
 import numpy as np, torch
 from torch import nn, ones
 from torch.nn.functional import cross_entropy
@@ -13,7 +13,8 @@ from torch.nn.utils.rnn import pack_padded_sequence, pad_sequence
 from torch.utils.data import DataLoader, default_collate
 from transformers import (
     AutoModelForSequenceClassification, AutoTokenizer, DataCollatorWithPadding,
-    GPT2Config, GPT2ForSequenceClassification, Trainer, TrainingArguments,
+    GPT2Config, GPT2ForSequenceClassification, GPT2LMHeadModel, Trainer,
+    TrainingArguments,
 )
 import keras, tensorflow as tf
 from padwise.teaching import DECODER, ENCODER
@@ -30,6 +31,20 @@ def collate_text(samples):
 def train(rows, collator):
     arguments = TrainingArguments(tempfile.mkdtemp(), max_steps=1)
     Trainer(model, arguments, data_collator=collator, train_dataset=rows).train()
+
+def generate(**options):
+    "Raise the first warning that generate logs."
+    class Raise(logging.Handler):
+        def emit(self, record):
+            raise UserWarning(record.getMessage())
+    logger, handler = logging.getLogger("transformers.generation.utils"), Raise()
+    logger.setLevel(logging.WARNING)
+    logger.addHandler(handler)
+    try:
+        decoder = GPT2LMHeadModel(GPT2Config(n_layer=1, n_head=1, n_embd=4))
+        decoder.generate(torch.tensor([[5, 0], [5, 6]]), max_new_tokens=1, **options)
+    finally:
+        logger.removeHandler(handler)
 
 def closure():
     def collate(samples): ...
@@ -127,6 +142,10 @@ PROVOKE = {
     "no-guard": [NO_GUARD],
     "worker-died": [WORKER_DIES],
     "no-pad-token": ["gpt2(['a', 'a b'], padding=True)"],
+    "no-attention-mask": ["generate()"],
+    "right-padding": [
+        "generate(attention_mask=torch.tensor([[1, 0], [1, 1]]), pad_token_id=0)"
+    ],
     "decoder-classifier": [
         "config = GPT2Config(n_layer=1, n_head=1, n_embd=4)\n"
         "GPT2ForSequenceClassification(config)(ones(2, 3).long())"
@@ -144,6 +163,7 @@ PROVOKE = {
         "cross_entropy(ones(10, 3), ones(8).long())",
         "cross_entropy(ones(2, 3, 5), ones(2, 4).long())",
     ],
+    "label-dtype": ["cross_entropy(ones(1, 3), ones(1))"],
     "label-value": ["cross_entropy(ones(1, 3), torch.tensor([-1]))"],
     "unsorted": ["pack_padded_sequence(ones(3, 2, 1), [1, 3])"],
     "zero-length": ["pack_padded_sequence(ones(3, 2, 1), [3, 0])"],
@@ -175,6 +195,12 @@ PROVOKE = {
     ],
     "tf-ragged": [
         "Data.from_tensor_slices(tf.ragged.constant(RAGGED)).padded_batch(2)"
+    ],
+    "keras-drops-mask": [
+        "import warnings\n"
+        "with warnings.catch_warnings(action='error', category=UserWarning):\n"
+        "    ids = keras.layers.Embedding(3, 2, mask_zero=True)(np.ones((1, 2)))\n"
+        "    keras.layers.Conv1D(1, 1)(ids)"
     ],
     "tf-too-small": ["list(generated.padded_batch(2, [2]))"],
     "tf-unknown-rank": [

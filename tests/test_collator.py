@@ -104,10 +104,10 @@ def test_scalars_stack(column, dtype):
 @pytest.mark.parametrize(
     ("first", "second", "options", "message"),
     [
-        ([1], [[1]], {}, "sample 1 has rank 2"),
-        (1, [1], {}, "sample 1 has rank 1"),
-        (1, [], {}, "sample 1 has rank 1"),
-        ([1], 1, {}, "sample 1 has rank 0"),
+        ([1], [[1]], {}, "sample 1 is 2-D"),
+        (1, [1], {}, "sample 1 is 1-D"),
+        (1, [], {}, "sample 1 is 1-D"),
+        ([1], 1, {}, "sample 1 is 0-D"),
         ([1], None, {}, "sample 1 is None"),
         (None, "a", {}, "sample 0 is None"),
         ("a", None, {}, "sample 1 is None"),

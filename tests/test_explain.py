@@ -80,5 +80,5 @@ def test_unrelated_text_is_none(text):
 
 def test_several_causes_are_listed():
     found = explain("ValueError: Unable to create tensor")
-    assert len(found.causes) == 3 == str(found).count("Possible cause")
+    assert len(found.cause.splitlines()) == 3 == str(found).count("Possible cause")
     assert "strings" in found.cause and "-100" in found.fix and found.chapter == 4

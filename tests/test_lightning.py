@@ -3,7 +3,7 @@ import pytest
 import torch
 from torch.utils.data import ChainDataset
 
-from padwise import PadCollator, TokenizeCollator
+from padwise import BucketBatchSampler, PadCollator, TokenizeCollator
 from padwise.integrations.lightning import PaddedDataModule
 
 ROWS = [{"text": "word " * n, "label": n % 3} for n in range(1, 6)]
@@ -59,6 +59,42 @@ def test_only_training_data_is_shuffled():
     assert train.tolist() != numbers == sorted(train.tolist()) == val.tolist()
     assert next(iter(data.predict_dataloader())).tolist() == numbers
     assert list(PaddedDataModule(ChainDataset([])).train_dataloader()) == []
+
+
+def test_a_sampler_is_for_training_alone():
+    data = PaddedDataModule([5, 6, 7], [5, 6, 7], sampler=[2, 0])
+    (train,), (val,) = data.train_dataloader(), data.val_dataloader()
+    assert (train.tolist(), val.tolist()) == ([7, 5], [5, 6, 7])
+
+
+class Recorder(L.LightningModule):
+    def __init__(self):
+        super().__init__()
+        self.weight, self.seen = torch.nn.Parameter(torch.ones(())), []
+
+    def training_step(self, batch):
+        self.seen.append(batch.tolist())
+        return self.weight * 1
+
+    def configure_optimizers(self):
+        return torch.optim.SGD(self.parameters(), 0.01)
+
+
+@pytest.mark.filterwarnings("error:.*Total length")
+@pytest.mark.parametrize("workers", [0, 1])
+def test_a_resumed_run_sees_the_batches_of_an_unbroken_one(workers, tmp_path):
+    def fit(epochs, checkpoint=None):
+        sampler = BucketBatchSampler(range(1, 13), batch_size=3)
+        data = PaddedDataModule(range(12), batch_sampler=sampler, num_workers=workers)
+        save = L.pytorch.callbacks.ModelCheckpoint(tmp_path / str(epochs))
+        model = Recorder()
+        trainer = L.Trainer(max_epochs=epochs, devices=1, logger=False, callbacks=save)
+        trainer.fit(model, data, ckpt_path=checkpoint)
+        return model.seen, save.best_model_path
+
+    unbroken, _ = fit(3)
+    first, checkpoint = fit(1)
+    assert first + fit(3, checkpoint)[0] == unbroken and unbroken[4:8] != first
 
 
 def test_a_missing_split_is_named():

@@ -3,7 +3,8 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from transformers import AutoModelForCausalLM, LlamaConfig
+from torch.utils.data import DataLoader, SubsetRandomSampler
+from transformers import AutoModelForCausalLM, Lfm2Config, LlamaConfig
 
 from padwise import PackCollator, pack, token_loss
 from padwise.teaching import DECODER
@@ -29,6 +30,17 @@ def test_scarce_short_samples_are_not_squandered():
 def test_a_sample_over_capacity_is_named():
     with pytest.raises(ValueError, match="sample 1 has length 9, more than capacity=8"):
         pack([1, 9], 8)
+    with pytest.raises(ValueError, match="capacity must be an integer"):
+        pack([1, 9], None)
+
+
+def test_the_documented_loader_has_a_new_order_each_epoch():
+    rows = pack(range(40), 40)
+    loader = DataLoader(
+        range(40), batch_sampler=SubsetRandomSampler(rows), collate_fn=list
+    )
+    first, second = list(loader), list(loader)
+    assert first != second and sorted(first) == sorted(second) == sorted(rows)
 
 
 @pytest.fixture(
@@ -67,6 +79,24 @@ def test_packed_equals_alone(model, capacity, block_mask):
         torch.testing.assert_close(packed, alone[0], atol=1e-3, rtol=0)
         loss += token_loss(alone[:, :-1], ids[None, 1:], count=count)
     torch.testing.assert_close(output.loss, loss, atol=1e-4, rtol=0)
+
+
+@torch.no_grad()
+def test_a_convolution_leaks_as_documented():
+    torch.manual_seed(0)
+    config = Lfm2Config(
+        vocab_size=50,
+        hidden_size=32,
+        intermediate_size=32,
+        num_attention_heads=4,
+        num_key_value_heads=4,
+        num_hidden_layers=2,
+        layer_types=["conv", "full_attention"],
+        initializer_range=0.3,
+    )
+    model = AutoModelForCausalLM.from_config(config).eval()
+    packed = model(**PackCollator()([[5, 6], [7, 8]])).logits[0, 2:]
+    assert (packed - model(torch.tensor([[7, 8]])).logits[0]).abs().max() > 0.1
 
 
 def test_own_labels_are_kept_and_not_modified():

@@ -70,9 +70,20 @@ def test_images_get_a_pixel_mask():
     assert pad(images[:1], axes=(1, 2)).mask.shape == (1, 4, 6)
 
 
-def test_a_mask_never_calls_padding_real():
-    with pytest.raises(ValueError, match=r"sample 0 .* axes=\(1, 2\)"):
-        _ = pad([torch.ones(3, 4, 6), torch.ones(3, 5, 2)]).mask
+@pytest.mark.parametrize(
+    "use",
+    [
+        lambda clips: pad(clips).mask,
+        lambda clips: pad(clips).lengths,
+        lambda clips: pad(clips, length=16),
+        lambda clips: pad(clips, multiple_of=8),
+    ],
+)
+def test_the_channel_axis_is_never_taken_for_time(use):
+    clips = [torch.ones(1, 6), torch.ones(1, 10)]
+    assert "Padded" in repr(pad(clips))
+    with pytest.raises(ValueError, match=r"sample 0 .* Name every ragged axis"):
+        use(clips)
 
 
 def test_lists_that_are_ragged_inside():
@@ -132,9 +143,9 @@ def test_gradients_flow():
         ([1, 2], {}, "sample 0 is a single number"),
         ([[torch.ones(2), 1]], {}, "sample 0 is a list of items that differ"),
         ([[np.ones(2), np.int64([1])]], {}, "sample 0 is a list of items that differ"),
-        ([[1], [[1]]], {}, "sample 1 has rank 2"),
-        ([torch.ones(0), torch.ones(2, 4)], {}, "sample 1 has rank 2"),
-        ([torch.ones(2, 4), torch.ones(0)], {}, "sample 1 has rank 1"),
+        ([[1], [[1]]], {}, "sample 1 is 2-D"),
+        ([torch.ones(0), torch.ones(2, 4)], {}, "sample 1 is 2-D"),
+        ([torch.ones(2, 4), torch.ones(0)], {}, "sample 1 is 1-D"),
         ([torch.tensor([1]), torch.tensor([0.5])], {}, "sample 1 is torch.float32"),
         ([np.uint8([1]), np.int8([-1])], {}, "sample 1 is torch.int8"),
         ([torch.tensor([1]), [0.5]], {}, "sample 1 holds 0.5"),

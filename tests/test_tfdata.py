@@ -43,12 +43,36 @@ def test_strings_pad_values_and_shapes():
     assert [s.decode() for s in batch["s"].numpy()] == ["日本", "b"]
 
 
+@pytest.mark.parametrize(
+    ("values", "pads"),
+    [
+        (None, [0, 0, 0]),
+        (-1, [-1, -1, -1]),
+        (({"y": 0.5}, -100), [0, 0.5, -100]),
+        ((7, tf.constant(8, tf.int64)), [7, 7, 8]),
+    ],
+)
+def test_pad_values_take_each_fields_dtype(values, pads):
+    rows = [({"x": [1] * n, "y": [1.0] * n, "s": "a"}, [1] * n) for n in (1, 2)]
+    ((inputs, tags),) = padded_batches(from_samples(rows), 2, padding_values=values)
+    assert [float(field[0, 1]) for field in (inputs["x"], inputs["y"], tags)] == pads
+
+
+@pytest.mark.parametrize(
+    ("values", "message"),
+    [(0.5, "field 'x'.* does not fit"), (-1, "does not fit"), ({"z": 0}, "field 'z'")],
+)
+def test_bad_pad_values(values, message):
+    with pytest.raises(ValueError, match=message):
+        padded_batches(from_samples([{"x": np.uint8([1])}]), 2, padding_values=values)
+
+
 def test_batch_mates_change_each_epoch():
-    batches = padded_batches(from_samples(range(20)), 2, shuffle=20, seed=0)
+    batches = padded_batches(from_samples(range(20)), 2, shuffle_buffer=20, seed=0)
     first, second = ({frozenset(b.numpy()) for b in batches} for _ in range(2))
     assert first != second and set().union(*first) == set(range(20))
-    with pytest.raises(ValueError, match="size of the buffer"):
-        padded_batches(from_samples([1]), 2, shuffle=True)
+    with pytest.raises(ValueError, match="would mean 1"):
+        padded_batches(from_samples([1]), 2, shuffle_buffer=True)
 
 
 @pytest.mark.parametrize(
@@ -56,24 +80,10 @@ def test_batch_mates_change_each_epoch():
     [
         ({}, "field 'x': sample 1 lacks"),
         ({"x": None}, "field 'x': sample 1 is None"),
-        ({"x": [1]}, "field 'x': sample 1 has rank 1"),
+        ({"x": [1]}, "field 'x': sample 1 is 1-D"),
         ({"x": [[1], [2, 3]]}, "field 'x': sample 1 is ragged inside"),
     ],
 )
 def test_bad_samples(second, message):
     with pytest.raises((ValueError, TypeError), match=message):
         from_samples([{"x": [[1]]}, second])
-
-
-def test_chapter_6_is_right_that_dict_targets_need_dict_outputs():
-    import keras
-
-    def fit(wrap):
-        x = keras.Input([2])
-        model = keras.Model(x, wrap(keras.layers.Dense(1, name="y")(x)))
-        model.compile(loss="mse")
-        return model.fit(np.ones((2, 2)), {"y": np.ones((2, 1))}, verbose=0)
-
-    assert fit(lambda y: {"y": y}).history["loss"]
-    with pytest.raises((TypeError, ValueError)):
-        fit(lambda y: y)

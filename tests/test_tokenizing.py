@@ -66,6 +66,39 @@ def test_pads_per_token_labels(tokenizer, texts, multiple):
     assert_same(ours(samples), theirs(samples))
 
 
+@pytest.mark.parametrize("kind", [list, torch.tensor])
+def test_a_vector_of_classes_as_long_as_the_texts_is_not_padded(bert, kind):
+    samples = [{"input_ids": kind([7, 8, 9]), "labels": kind([1.0, 0.0, 1.0])}] * 2
+    theirs = DataCollatorWithPadding(bert, pad_to_multiple_of=8)
+    assert_same(
+        PadCollator.from_tokenizer(bert, multiple_of=8)(samples), theirs(samples)
+    )
+
+
+@pytest.mark.parametrize(
+    ("labels", "right", "left"),
+    [
+        ([[1, 2], [3]], [[1, 2], [3, -100]], [[1, 2], [-100, 3]]),
+        ([[[1, 2]], [[3]]], [[[1, 2]], [[3, -100]]], [[[1, 2]], [[-100, 3]]]),
+        ([[True, False]] * 2, [[True, False]] * 2, [[True, False]] * 2),
+    ],
+)
+def test_both_collators_treat_labels_alike(tokenizer, labels, right, left):
+    expected = right if tokenizer.padding_side == "right" else left
+    ahead = [{**tokenizer("a"), "label": label} for label in labels]
+    late = TokenizeCollator(tokenizer, 8)
+    assert PadCollator.from_tokenizer(tokenizer)(ahead)["labels"].tolist() == expected
+    assert late([("a", label) for label in labels])[1].tolist() == expected
+    assert (
+        late([{"text": "a", "label": x} for x in labels])["labels"].tolist() == expected
+    )
+
+
+def test_a_pad_value_needs_its_field(bert):
+    with pytest.raises(TypeError, match="Name its field"):
+        PadCollator.from_tokenizer(bert, value=0)
+
+
 def test_other_fields_come_along(bert):
     samples = [
         {**bert(text), "text": text, "words": [None], "tags": [1] * (2 - label)}
@@ -92,7 +125,7 @@ def test_tokenize_collator(tokenizer):
     assert torch.equal(labels, torch.tensor([0.7, 0.7]))
 
     rows = [{"q": text, "a": "Yes", "label": 1, "id": "x"} for text in texts]
-    batch = TokenizeCollator(tokenizer, None, text=("q", "a"))(rows)
+    batch = TokenizeCollator(tokenizer, None, text_key=("q", "a"))(rows)
     assert batch.pop("id") == ["x", "x"] and batch.pop("labels").tolist() == [1, 1]
     assert_same(batch, tokenizer(texts, ["Yes"] * 2, **options))
 

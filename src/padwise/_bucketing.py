@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import torch.distributed
 
-from padwise._lengths import check_positive, read_lengths, shortest_first
+from padwise._lengths import check_optional_counts, read_lengths, shortest_first
 
 
 class BucketBatchSampler:
@@ -21,12 +21,14 @@ class BucketBatchSampler:
     >>> sorted(map(sorted, sampler))
     [[0, 2], [1, 3, 4]]
 
-    Call `set_epoch` before each epoch, or the order repeats. Lightning does so for you.
+    Call `set_epoch` before each epoch, or the order repeats. Lightning does so for you,
+    but too late for workers when it resumes from an epoch's checkpoint.
+    `PaddedDataModule` mends that. For Hugging Face's ``Trainer``, see chapter 10.
 
-    With several ranks, each gets the same number of batches, and at each step their
-    batches have similar widths. If the number does not divide, a few batches are split
-    in two: nothing is dropped or repeated. If they are too small to split, that is an
-    error: trim the data set to a multiple of the number of ranks.
+    With several processes, or ranks, each gets the same number of batches, and at each
+    step their batches have similar widths. If the number does not divide, a few batches
+    are split in two: nothing is dropped or repeated. If they are too small to split,
+    that is an error: trim the data set to a multiple of the number of ranks.
 
     As the sampler does the sharding, give Lightning's ``Trainer``
     ``use_distributed_sampler=False``, and do not pass the loader to
@@ -60,7 +62,7 @@ class BucketBatchSampler:
             raise ValueError(
                 "batches need a limit. Pass max_tokens, batch_size or both."
             )
-        check_positive(
+        check_optional_counts(
             max_tokens=max_tokens,
             batch_size=batch_size,
             num_replicas=num_replicas,

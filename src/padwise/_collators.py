@@ -1,14 +1,20 @@
 """Walk the structure of the samples, and pad each field found in it."""
 
 import copy
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, TypeAlias, TypeVar
 
 import torch
 
 from padwise._layout import Axes, Side
 from padwise._padding import pad_field, stack_field
-from padwise._structure import check_not_empty, check_structure, is_text
+from padwise._structure import (
+    at_field,
+    check_not_empty,
+    is_text,
+    split_fields,
+    tuple_like,
+)
 
 T = TypeVar("T")
 Field = str | int
@@ -93,23 +99,26 @@ class PadCollator:
         multiple_of: int | None = None,
         value: Mapping[Field, float] | None = None,
         keep: Collection[Field] = (),
-    ) -> "PadCollator":
+    ) -> Callable[[Sequence[Any]], Any]:
         """A collator for tokenized samples, in place of ``DataCollatorWithPadding``.
 
         It gives a ``BatchEncoding`` with the same keys and tensors, on the
         tokenizer's padding side: ``label`` is renamed ``labels``, and a missing
-        ``attention_mask`` is added. It also pads per-token labels with -100, pads
-        other ragged fields with 0, and passes strings through.
+        ``attention_mask`` is added. It also pads ragged ``labels`` with -100, and
+        passes strings through. Any other ragged field gets 0, so rename ``ner_tags`` to
+        ``labels``, or pass ``value={"ner_tags": -100}``.
 
         Args:
             tokenizer: A Hugging Face tokenizer that has a pad token.
             length, multiple_of: As in `pad`, for every field with one item per token.
+                Float labels of one size are taken for a vector of classes.
             value: Pad values by field name, in place of the usual ones.
             keep: Fields to leave as lists.
         """
-        from padwise._tokenizing import TokenPadCollator  # it subclasses this class
+        from padwise._tokenizing import TokenPadCollator  # which imports this module
 
-        return TokenPadCollator(tokenizer, length, multiple_of, value or {}, keep)
+        value = {} if value is None else value
+        return TokenPadCollator(tokenizer, length, multiple_of, value, keep)
 
     def __call__(self, samples: Sequence[Any]) -> Any:
         """Turn a list of samples into one batch."""
@@ -134,14 +143,13 @@ class PadCollator:
         self, column: Sequence[Any], name: str, seen: dict[str, bool]
     ) -> dict[str, Any]:
         """One field as {"": values}, plus "_mask" and "_lengths" if asked for."""
-        where = f"field {name!r}: " if name else ""
-        first = column[0]
+        first, where = column[0], at_field(name)
         seen[name] = True
         if self._get("keep", name):
             return {"": list(column)}
         if isinstance(first, Mapping | tuple):
             seen[name] = False
-            return {"": self._collate_parts(column, name, where, seen)}
+            return {"": self._collate_parts(column, name, seen)}
         if is_text(column, where):
             return {"": list(column)}
 
@@ -163,29 +171,22 @@ class PadCollator:
         return result
 
     def _collate_parts(
-        self, column: Sequence[Any], name: str, where: str, seen: dict[str, bool]
+        self, column: Sequence[Any], name: str, seen: dict[str, bool]
     ) -> Any:
-        first = column[0]
-        prefix = f"{name}." if name else ""
-        check_structure(column, where, prefix)
+        first, fields = column[0], split_fields(column, name)
+        parts = [self._collate(part, field, seen) for field, part in fields]
         if isinstance(first, tuple):
-            names = getattr(first, "_fields", range(len(first)))
-            parts = [
-                _fold(self._collate(part, f"{prefix}{key}", seen))
-                for key, part in zip(names, zip(*column, strict=True), strict=True)
-            ]
-            return type(first)(*parts) if hasattr(first, "_fields") else tuple(parts)
+            return tuple_like(first, map(_fold, parts))
 
         batch = {}
-        for key in first:
-            results = self._collate([s[key] for s in column], f"{prefix}{key}", seen)
+        for key, (field, _), results in zip(first, fields, parts, strict=True):
             batch[key] = results.pop("")
             for suffix, result in results.items():
                 if f"{key}{suffix}" in first:
                     raise ValueError(
-                        f"field '{prefix}{key}{suffix}': sample 0 already has this "
-                        "field, and the collator would overwrite it. Rename it, or "
-                        "take its source out of masks= and lengths=."
+                        f"{at_field(field + suffix)}sample 0 already has this field, "
+                        "and the collator would overwrite it. Rename it, or take its "
+                        "source out of masks= and lengths=."
                     )
                 batch[f"{key}{suffix}"] = result
         return _like(first, batch)

@@ -14,22 +14,20 @@ class Explanation:
     """What `explain` found."""
 
     title: str
-    causes: tuple[str, ...]
-    fixes: tuple[str, ...]
     chapter: int
+    _causes: tuple[tuple[str, str], ...]  # (cause, fix)
 
     @property
     def cause(self) -> str:
-        return "\n".join(self.causes)
+        return "\n".join(cause for cause, _ in self._causes)
 
     @property
     def fix(self) -> str:
-        return "\n".join(self.fixes)
+        return "\n".join(fix for _, fix in self._causes)
 
     def __repr__(self) -> str:
-        pairs = zip(self.causes, self.fixes, strict=True)
-        label = "Cause" if len(self.causes) == 1 else "Possible cause"
-        body = "".join(f"{label}: {cause}\n  Fix: {fix}\n" for cause, fix in pairs)
+        label = "Cause" if len(self._causes) == 1 else "Possible cause"
+        body = "".join(f"{label}: {why}\n  Fix: {fix}\n" for why, fix in self._causes)
         return f"{self.title}\n{body}See chapter {self.chapter} of the Padwise book."
 
 
@@ -50,7 +48,7 @@ def explain(error: BaseException | str) -> Explanation | None:
     Returns:
         An explanation to print, with ``title``, ``cause``, ``fix`` and the number of
         the ``chapter``. Where there are several causes, those two strings have a line
-        for each, and ``causes`` and ``fixes`` hold them as tuples.
+        for each.
     """
     if isinstance(error, BaseException):
         error = "Traceback " + "".join(traceback.format_exception(error))
@@ -68,6 +66,6 @@ def explain(error: BaseException | str) -> Explanation | None:
             continue
         patterns = entry["match"] + (entry.get("context", []) if traced else [])
         if all(re.search(pattern, text) for pattern in patterns):
-            causes, fixes = zip(*entry["causes"], strict=True)
-            return Explanation(entry["title"], causes, fixes, entry["chapter"])
+            causes = tuple(map(tuple, entry["causes"]))
+            return Explanation(entry["title"], entry["chapter"], causes)
     return None

@@ -108,10 +108,9 @@ class _Trial:
                 f"sample {sample} is empty, so it cannot run alone. Omit it."
             )
 
+        largest = int(self.batch.mask.flatten(1).sum(1).argmax())
         with Observer() as self.seen:
-            for output in self.run([int(self.batch.mask.flatten(1).sum(1).argmax())])[
-                0
-            ]:
+            for output in self.run([largest])[0]:
                 self.seen.note(output)
         self.alone = [self.run([i])[0] for i in self.everyone]
         self.exact = tolerance is not None
@@ -172,23 +171,27 @@ class _Trial:
             if any(output.isnan().any() for output in self.alone[i]):
                 message = f"sample {i} gives NaN even alone. {_INVERTED}"
                 return PaddingReport(False, message, i, math.nan)
-        if (report := self.randomness()) is not None:
+        batched = self.run(self.everyone)
+        if (report := self.randomness(batched)) is not None:
             return report
+        repadded = self.repadded(self.everyone, None) or batched
 
         # Samples of similar lengths get little padding, so try a wider batch as well.
         shortest, longest = int(self.batch.lengths.min()), int(self.batch.lengths.max())
-        moves = self.moves(None)
+        moves, width = self.moves(batched, repadded), None
         wider = max(min(2 * shortest, 128), longest + (shortest == longest))
         if not moves and wider > longest:
             try:
-                moves = self.moves(wider)
+                wide = self.run(self.everyone, wider)
+                moves = self.moves(wide, self.repadded(self.everyone, wider) or wide)
+                width = wider
             except (RuntimeError, IndexError, ValueError):  # too wide for this model
                 if shortest == longest:
                     raise
         if not moves:
-            return self.agreement()
+            return self.agreement(batched, repadded)
 
-        difference, sample, width = max(moves, key=lambda move: move[0])
+        difference, sample = max(moves, key=lambda move: move[0])
         follows = self.causes(sample, width)
         lines = [f"sample {sample} moved by {difference:.2g} when batched."]
         lines += [f"It follows the {' and the '.join(follows)}."]
@@ -197,19 +200,16 @@ class _Trial:
         lines += [_ADVICE[cause] for cause in follows if cause != explained]
         return PaddingReport(False, "\n".join(lines), sample, difference, follows)
 
-    def agreement(self) -> PaddingReport:
+    def agreement(self, batched: list[Answer], repadded: list[Answer]) -> PaddingReport:
         """No answer moved. Say whether that is owed to the mask or to the pad value."""
         message = "each sample gives the same answer alone and batched."
-        batched = self.run(self.everyone)
-        repadded = self.repadded(self.everyone, None) or batched
         if not any(self.differ(i, batched[i], repadded[i], 1) for i in self.everyone):
             return PaddingReport(True, message)
         return PaddingReport(
             True, f"{message} That relies on padding with {self.value}."
         )
 
-    def randomness(self) -> PaddingReport | None:
-        first = self.run(self.everyone)
+    def randomness(self, first: list[Answer]) -> PaddingReport | None:
         for again in [self.run(self.everyone) for _ in range(4)]:
             for i in self.everyone:
                 if self.differ(i, first[i], again[i], 1 / 8):
@@ -221,10 +221,10 @@ class _Trial:
                     return PaddingReport(False, message, i, gap, ("randomness",))
         return None
 
-    def moves(self, width: int | None) -> list[tuple[float, int, int | None]]:
-        """(difference, sample, width) for each sample whose answer moves."""
-        batched = self.run(self.everyone, width)
-        repadded = self.repadded(self.everyone, width) or batched
+    def moves(
+        self, batched: list[Answer], repadded: list[Answer]
+    ) -> list[tuple[float, int]]:
+        """(difference, sample) for each sample whose answer moves."""
         found = []
         for i, alone in enumerate(self.alone):
             gap = max(self.gaps(i, batched[i], alone))
@@ -232,7 +232,7 @@ class _Trial:
             # about as large as the gap, even a small gap is a leak and not noise.
             leak = max(self.gaps(i, batched[i], repadded[i]))
             if self.differ(i, batched[i], alone, 1 / 8 if 0 < leak < 8 * gap else 1):
-                found.append((gap, i, width))
+                found.append((gap, i))
         return found
 
     def repadded(self, rows: list[int], width: int | None) -> list[Answer] | None:

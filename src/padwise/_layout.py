@@ -67,7 +67,7 @@ class Layout:
         return sizes[0] if self.one_axis else sizes.T.copy()
 
     def check_other_axes(self) -> None:
-        """Make sure that all is real wherever the mask says so."""
+        """Make sure that `axes` covers all the padding."""
         others = [n for axis, n in enumerate(self.shape) if axis not in self.axes]
         if not others:
             return
@@ -84,14 +84,14 @@ class Layout:
                 )
 
 
-def _resolve(axes: int | tuple[int, ...], rank: int, where: str) -> list[int]:
+def _resolve(axes: int | tuple[int, ...], ndim: int, where: str) -> list[int]:
     asked = [axes] if isinstance(axes, int) else axes
-    if not asked or not all(-rank <= axis < rank for axis in asked):
+    if not asked or not all(-ndim <= axis < ndim for axis in asked):
         raise ValueError(
-            f"{where}axes={axes!r} does not suit sample 0, which has rank {rank}. "
+            f"{where}axes={axes!r} does not suit sample 0, which is {ndim}-D. "
             "Count the axes of one sample, without the batch axis."
         )
-    return sorted({axis % rank for axis in asked})
+    return sorted({axis % ndim for axis in asked})
 
 
 @lru_cache(maxsize=1)  # the fields of a batch tend to have the same lengths

@@ -1,4 +1,4 @@
-"""Read a column of lengths, wherever it came from."""
+"""Read a column of lengths, wherever it came from, and check the limits set on it."""
 
 import numbers
 from typing import Any
@@ -37,12 +37,17 @@ def read_lengths(
     return array
 
 
-def check_positive(**options: Any) -> None:
+def check_count(name: str, number: Any, least: int = 1) -> None:
+    if not (isinstance(number, numbers.Integral) and int(number) >= least):
+        raise ValueError(
+            f"{name} must be an integer of at least {least}, not {number!r}."
+        )
+
+
+def check_optional_counts(**options: Any) -> None:
     for name, number in options.items():
-        if number is not None and not (
-            isinstance(number, numbers.Integral) and int(number) > 0
-        ):
-            raise ValueError(f"{name} must be a positive integer, not {number!r}.")
+        if number is not None:
+            check_count(name, number)
 
 
 def shortest_first(lengths: np.ndarray) -> np.ndarray:

@@ -58,7 +58,8 @@ def token_loss(
         logits: Shape ``(batch, width, classes)``. Half precision is summed in float32.
         labels: Shape ``(batch, width)``, with -100 wherever there is nothing to learn.
         count: What to divide the sum by: by default, this batch's number of labels.
-            To accumulate gradients, pass the number in all batches of the step.
+            To accumulate gradients, pass the number in all batches of the step,
+            counted after any shift.
     """
     if logits.shape[:-1] != labels.shape:
         raise ValueError(
@@ -77,9 +78,10 @@ def token_loss(
 def _aligned(mask: torch.Tensor, values: torch.Tensor) -> torch.Tensor:
     """The mask as bools, with an axis of size 1 for each further axis of `values`."""
     if mask.ndim != 2 or mask.shape != values.shape[:2]:
+        beside = "" if values is mask else f", and values {tuple(values.shape)}"
         raise ValueError(
-            f"mask has shape {tuple(mask.shape)}, for values of shape "
-            f"{tuple(values.shape)}. Pass a mask of shape (batch, width)."
+            f"mask has shape {tuple(mask.shape)}{beside}. Pass a mask of shape (batch, "
+            "width), and put the width on axis 1."
         )
     if mask.is_floating_point() and (odd := (mask != 0) & (mask != 1)).any():
         raise ValueError(

@@ -1,4 +1,4 @@
-"""Lay samples end to end for a causal model, so that none can see another."""
+"""Lay samples end to end for a decoder, so that none can see another."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import torch
 
 from padwise._collators import PadCollator
-from padwise._lengths import check_positive
+from padwise._lengths import check_optional_counts
 from padwise._masks import IGNORE
 from padwise._packing import pack
 from padwise._padding import pad
@@ -14,11 +14,15 @@ from padwise._structure import check_not_empty
 
 
 class PackCollator:
-    """A ``collate_fn`` that joins samples into one row, for a causal language model.
+    """A ``collate_fn`` that joins samples into one row, for a decoder like GPT-2.
 
-    It gives a dict for ``model(**batch)``. Logits and loss are those of the samples run
-    alone: ``position_ids`` start again at each sample, the mask keeps attention within
-    it, and its first label is -100, so that no sample is asked to predict the next.
+    It gives a dict for ``model(**batch)``, with ``input_ids``, ``position_ids`` that
+    start again at each sample, an ``attention_mask`` that keeps attention within it,
+    and ``labels`` with -100 at its first token, so that no sample predicts the next.
+
+    Logits and loss are then those of the samples run alone, if attention is all that
+    mixes positions. A convolution, recurrent or state-space layer reads across the
+    boundaries, with no error. Compare once with your own model, as in chapter 11.
 
     A sample is a sequence of ids, or a mapping with ``input_ids`` and perhaps unshifted
     ``labels`` and an ``attention_mask`` of ones. Any other field is an error.
@@ -29,9 +33,10 @@ class PackCollator:
             the samples' order.
         block_mask: Give an ``attention_mask`` of shape ``(rows, 1, width, width)``, to
             add to the scores in eager or SDPA attention. It overrides any sliding
-            window. ``False`` gives ``use_cache=False`` in its place, and relies on the
-            model to find the boundaries in the positions, as GPT-2 and Llama do. That
-            entry is a plain bool, so skip it when you move the tensors to a device.
+            window, and its sum is no count of tokens. For any other attention pass
+            ``False``, which gives ``use_cache=False`` in the mask's place, and relies
+            on the model to find the boundaries in the positions, as GPT-2 and Llama do.
+            That entry is a plain bool: skip it when you move the tensors to a device.
         mask_dtype: The block mask's dtype. Make it that of the model's weights.
     """
 
@@ -42,7 +47,7 @@ class PackCollator:
         block_mask: bool = True,
         mask_dtype: torch.dtype = torch.float32,
     ) -> None:
-        check_positive(capacity=capacity)
+        check_optional_counts(capacity=capacity)
         self._capacity, self._block_mask, self._dtype = capacity, block_mask, mask_dtype
 
     def __call__(self, samples: Sequence[Any]) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from padwise._lengths import check_positive, read_lengths, shortest_first
+from padwise._lengths import check_count, read_lengths, shortest_first
 
 _SLACKS = (1, *(n / 40 for n in range(12)))  # gaps to accept, as shares of a row
 Recipe = tuple[Counter[int], int]  # a row as {length: copies}, and how many to make
@@ -19,9 +19,12 @@ def pack(lengths: Any, capacity: int) -> Sequence[list[int]]:
     >>> list(pack([5, 2, 3, 6], capacity=8))
     [[3, 1], [0, 2]]
 
-    The result is the same on every call, with the rows of long samples first. Shuffle
-    it, with ``random.sample(rows, len(rows))``, and use it as a ``batch_sampler`` with
-    `PackCollator`.
+    The result is the same on every call, with the rows of long samples first. To train
+    on it in a new order each epoch, give ``DataLoader`` a `PackCollator` and
+    ``batch_sampler=SubsetRandomSampler(rows)``.
+
+    That does not divide the rows among ranks: each would train on them all. With
+    several ranks, use ordinary batches and ``PackCollator(capacity=...)``.
 
     Args:
         lengths: One integer per sample. One over ``capacity`` is an error.
@@ -31,7 +34,7 @@ def pack(lengths: Any, capacity: int) -> Sequence[list[int]]:
         A read-only sequence of rows, each a list of sample indices. Every sample is in
         exactly one row.
     """
-    check_positive(capacity=capacity)
+    check_count("capacity", capacity)
     array = read_lengths(lengths, capacity, "capacity")
     counts = np.bincount(array)
     waiting = shortest_first(array)

@@ -1,6 +1,5 @@
 """Pad one field: many samples in, one tensor out. Never truncates."""
 
-import numbers
 import struct
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
@@ -10,12 +9,13 @@ import numpy as np
 import torch
 
 from padwise._layout import Axes, Layout, Side
+from padwise._lengths import check_count
 from padwise._reading import (
     Block,
     cast,
     check_pad_value,
     common_dtype,
-    common_rank,
+    common_ndim,
     read_all,
 )
 from padwise._structure import check_not_empty
@@ -40,15 +40,16 @@ def pad(
     [[True, True, True], [True, False, False]]
 
     Args:
-        sequences: Tensors, NumPy arrays or (nested) lists of one rank. They may
-            differ in size on any axis, and may be empty. They are not modified.
+        sequences: Tensors, NumPy arrays or (nested) lists with the same number of axes.
+            They may differ in size on any axis, and may be empty.
         value: What to put in the gaps. The batch's dtype must be able to hold it.
         side: Where the gaps go, ``"right"`` or ``"left"``.
         length: A fixed width. A longer sample is an error: nothing is cut.
         multiple_of: Round the width, fixed or not, up to a multiple of this.
         axes: The sample axes that ``length``, ``multiple_of``, the mask and the
             lengths refer to: by default the first, and ``(1, 2)`` for images of shape
-            ``(channels, height, width)``. When given, the other axes must match.
+            ``(channels, height, width)``. To use any of those four, name every ragged
+            axis: one that is left out is an error.
         dtype: The batch's dtype. By default the samples' own; Python ints become
             int64, and Python floats torch's default dtype. If every sample is
             ``[]`` there is only ``value`` to go by, so set this for a float field
@@ -76,9 +77,7 @@ class Padded:
     def mask(self) -> torch.Tensor:
         """True on real data, over the batch axis and ``axes``.
 
-        Built from the lengths, so a real 0 is never taken for padding. Raises
-        ``ValueError`` if the samples are also ragged on an axis that it does not
-        cover, because it would then call padding real.
+        Built from the lengths, so a real 0 is never taken for padding.
         """
         self._layout.check_other_axes()
         return torch.tensor(self._layout.mask(), device=self.values.device)
@@ -89,13 +88,15 @@ class Padded:
 
         Always on the CPU, where ``pack_padded_sequence`` wants it.
         """
+        self._layout.check_other_axes()
         return torch.from_numpy(self._layout.lengths())
 
     def __iter__(self) -> Iterator[torch.Tensor]:
         return iter((self.values, self.mask, self.lengths))
 
     def __repr__(self) -> str:
-        return f"Padded(values={self.values!r}, lengths={self.lengths!r})"
+        lengths = self._layout.lengths().tolist()
+        return f"Padded(values={self.values!r}, lengths={lengths})"
 
 
 def pad_field(
@@ -126,16 +127,16 @@ def pad_field(
     layout = Layout(_sizes(blocks, len(samples), where, axes), *options)
     dtype = dtype or common_dtype(blocks, value, where)
     check_pad_value(value, dtype, where)
+    regions = [layout.place(block) for block in blocks]
+    if (axes, length, multiple_of) != (None, None, None):
+        layout.check_other_axes()
     device = next((b.data.device for b in blocks if not b.plain), None)
     values = torch.full(
         (len(samples), *layout.shape), value, dtype=dtype, device=device
     )
-    for block in blocks:
-        region = layout.place(block)
+    for block, region in zip(blocks, regions, strict=True):
         if block.data.numel():
             values[region] = cast(block, dtype, where)
-    if axes is not None:
-        layout.check_other_axes()
     return Padded(values, layout)
 
 
@@ -150,7 +151,7 @@ def stack_field(
     if alike and dtype is None:
         return torch.stack(list(samples))
     blocks = read_all(samples, where)
-    common_rank(blocks, where)
+    common_ndim(blocks, where)
     dtype = dtype or common_dtype(blocks, 0, where)
     return torch.stack([cast(block, dtype, where) for block in blocks])
 
@@ -160,13 +161,10 @@ def _check_options(
 ) -> None:
     if side not in ("right", "left"):
         raise ValueError(f"{where}side must be 'right' or 'left', not {side!r}.")
-    for name, number, least in (("length", length, 0), ("multiple_of", multiple_of, 1)):
-        if number is not None and not (
-            isinstance(number, numbers.Integral) and number >= least
-        ):
-            raise ValueError(
-                f"{where}{name} must be an integer of at least {least}, not {number!r}."
-            )
+    if length is not None:
+        check_count(f"{where}length", length, least=0)
+    if multiple_of is not None:
+        check_count(f"{where}multiple_of", multiple_of)
 
 
 def _join_flat(samples: Sequence[Any]) -> tuple[torch.Tensor, list[int]] | None:
@@ -189,15 +187,15 @@ def _join_flat(samples: Sequence[Any]) -> tuple[torch.Tensor, list[int]] | None:
 def _sizes(
     blocks: Sequence[Block], count: int, where: str, axes: Axes
 ) -> list[list[int]]:
-    rank = common_rank(blocks, where)
-    if rank == 0:
+    ndim = common_ndim(blocks, where)
+    if ndim == 0:
         raise ValueError(
             f"{where}sample 0 is a single number, so it has no length to pad. Pass a "
             "list of sequences, such as [[1, 2], [3]]."
         )
     if axes is not None and all(block.is_empty_list for block in blocks):
-        rank = max(rank, int(np.max(axes, initial=0)) + 1)
-    shapes = np.zeros((count, rank), dtype=np.int64)
+        ndim = max(ndim, int(np.max(axes, initial=0)) + 1)
+    shapes = np.zeros((count, ndim), dtype=np.int64)
     for block in blocks:
         known = shapes[block.sample, : len(block.shape)]
         np.maximum(known, block.shape, out=known)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from padwise._bucketing import BucketBatchSampler
-from padwise._lengths import check_positive, read_lengths
+from padwise._lengths import check_count, check_optional_counts, read_lengths
 from padwise._packing import pack
 
 
@@ -26,7 +26,7 @@ class Profile:
     recommendation: str
 
     def __repr__(self) -> str:
-        lines = [self.summary, f"{'':9}{'real':>5}{'largest batch':>15}{'cut':>7}"]
+        lines = [self.summary, f"{'':9}{'real':>5}{'largest batch':>15}{'lost':>7}"]
         lines += [
             f"{name:9}{row.real:5.0%}{row.largest_batch:15,}{row.lost:7.1%}"
             for name, row in self.strategies.items()
@@ -44,7 +44,8 @@ class Profile:
             f"<td>{row.largest_batch:,}</td><td>{row.lost:.1%}</td></tr>"
             for name, row in self.strategies.items()
         )
-        head = "<th>Strategy</th><th>Real cells</th><th>Largest batch</th><th>Cut</th>"
+        titles = ("Strategy", "Real cells", "Largest batch", "Tokens lost")
+        head = "".join(f"<th>{title}</th>" for title in titles)
         return (
             f'<div class="pw-profile"><p>{self.summary}</p><table><tr>{head}</tr>{rows}'
             f"</table><p>{self.recommendation}</p></div>"
@@ -86,7 +87,8 @@ def profile(
         ``strategies`` maps each name to its share of ``real`` cells, its
         ``largest_batch`` in cells, and the share of tokens ``lost`` to truncation.
     """
-    check_positive(batch_size=batch_size, max_length=max_length)
+    check_count("batch_size", batch_size)
+    check_optional_counts(max_length=max_length)
     whole = read_lengths(lengths)
     if not whole.any():
         raise ValueError("lengths: no sample has any tokens. Pass len(ids) for each.")
@@ -127,7 +129,7 @@ def _recommend(strategies: dict[str, Strategy], budget: int, width: int) -> str:
             f"has {bucketed.real / dynamic.real:.1f} times as many cells."
         )
     if packed.real > 1.25 * max(dynamic.real, bucketed.real):
-        advice += f" For a causal model, pack(lengths, {width}) would save more."
+        advice += f" For a decoder, pack(lengths, {width}) would save more."
     if dynamic.lost > 0.05:
         advice += (
             f" Truncation cuts {dynamic.lost:.0%} of the tokens: consider windows."

@@ -30,7 +30,7 @@ class Block(NamedTuple):
 
     @property
     def is_empty_list(self) -> bool:
-        """`[]` says nothing about its rank or dtype, so it fits in with any."""
+        """`[]` says nothing about its axes or dtype, so it fits in with any."""
         return self.plain and self.data.shape == (0,)
 
 
@@ -94,25 +94,25 @@ def _check_two_samples(one: Block, other: Block, where: str) -> None:
     """A clash within one sample has another cause than a clash between two."""
     if one.sample == other.sample:
         raise TypeError(
-            f"{where}sample {one.sample} is a list of items that differ in rank or "
+            f"{where}sample {one.sample} is a list of items that differ in axes or "
             "dtype. Separate fields go in a tuple or a dict, not a list."
         )
 
 
-def common_rank(blocks: Sequence[Block], where: str) -> int:
+def common_ndim(blocks: Sequence[Block], where: str) -> int:
     first = next((b for b in blocks if not b.is_empty_list), None)
     first = first or max(blocks, key=lambda block: len(block.shape))
-    rank = len(first.shape)
+    ndim = len(first.shape)
     for block in blocks:
         own = len(block.shape)
-        if own > rank or (own < rank and not block.is_empty_list):
+        if own > ndim or (own < ndim and not block.is_empty_list):
             _check_two_samples(block, first, where)
             raise ValueError(
-                f"{where}sample {block.sample} has rank {own} (shape {block.shape}) "
-                f"but sample {first.sample} has rank {rank} (shape {first.shape}). "
-                "Reshape them to one rank, empty ones too."
+                f"{where}sample {block.sample} is {own}-D, shape {block.shape}, but "
+                f"sample {first.sample} is {ndim}-D, shape {first.shape}. Give them "
+                "the same number of axes, empty ones too."
             )
-    return rank
+    return ndim
 
 
 def common_dtype(blocks: Sequence[Block], fallback: Any, where: str) -> torch.dtype:

@@ -1,6 +1,6 @@
-"""Check that the samples of a batch are the same kind of thing."""
+"""Split samples into fields, and check that they are the same kind of thing."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,9 +14,33 @@ def check_not_empty(samples: Sequence[Any]) -> None:
         )
 
 
-def check_structure(column: Sequence[Any], where: str = "", prefix: str = "") -> None:
-    """Make sure that all samples have the keys, or the size, of the first."""
+def at_field(name: str) -> str:
+    """The start of an error about a field. The whole sample has the name ""."""
+    return f"field {name!r}: " if name else ""
+
+
+def split_fields(column: Sequence[Any], name: str) -> list[tuple[str, list[Any]]]:
+    """For samples that are mappings or tuples, each field's full name and column."""
+    check_structure(column, name)
     first = column[0]
+    keys = list(first) if isinstance(first, Mapping) else range(len(first))
+    return [
+        (_join(name, label), [sample[key] for sample in column])
+        for key, label in zip(keys, getattr(first, "_fields", keys), strict=True)
+    ]
+
+
+def tuple_like(template: tuple[Any, ...], parts: Iterable[Any]) -> tuple[Any, ...]:
+    return type(template)(*parts) if hasattr(template, "_fields") else tuple(parts)
+
+
+def _join(name: str, key: Any) -> str:
+    return f"{name}.{key}" if name else str(key)
+
+
+def check_structure(column: Sequence[Any], name: str = "") -> None:
+    """Make sure that all samples have the keys, or the size, of the first."""
+    first, where = column[0], at_field(name)
     kind = Mapping if isinstance(first, Mapping) else tuple
     keys = dict(first).keys() if kind is Mapping else None
     for i, sample in enumerate(column):
@@ -30,8 +54,8 @@ def check_structure(column: Sequence[Any], where: str = "", prefix: str = "") ->
             key = min(keys ^ set(sample), key=str)
             has, lacks = (0, i) if key in keys else (i, 0)
             raise ValueError(
-                f"field '{prefix}{key}': sample {lacks} lacks this key, which sample "
-                f"{has} has. Give every sample the same keys."
+                f"{at_field(_join(name, key))}sample {lacks} lacks this key, which "
+                f"sample {has} has. Give every sample the same keys."
             )
         if keys is None and (
             len(sample) != len(first)

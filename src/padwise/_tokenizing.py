@@ -11,7 +11,7 @@ from padwise._structure import check_not_empty, check_structure, describe
 _LABEL_KEYS = ("label", "label_ids", "labels")
 
 
-class TokenPadCollator(PadCollator):
+class TokenPadCollator:
     """What `PadCollator.from_tokenizer` returns."""
 
     def __init__(
@@ -23,20 +23,23 @@ class TokenPadCollator(PadCollator):
         keep: Collection[Field],
     ) -> None:
         _check_pad_token(tokenizer)
-        self.tokenizer = tokenizer
+        if not isinstance(value, Mapping):
+            raise TypeError(
+                f"value is {value!r}. Name its field, as in value={{'tags': -100}}."
+            )
+        self.tokenizer = tokenizer  # Trainer looks for this, to save it
         self._length, self._multiple_of = length, multiple_of
         self._value, self._keep = value, keep
 
     def __call__(self, samples: Sequence[Any]) -> Any:
         from transformers import BatchEncoding
 
-        _check_first(samples, "input_ids")
+        _check_mappings(samples, "input_ids")
         tokenizer, first = self.tokenizer, samples[0]
         usual: dict[Field, float] = {
             "input_ids": tokenizer.pad_token_id,
             "token_type_ids": tokenizer.pad_token_type_id,
             "special_tokens_mask": 1,
-            **dict.fromkeys(_LABEL_KEYS, IGNORE),
         }
         values = {key: value for key, value in usual.items() if key in first}
         per_token = self._per_token_fields(samples)
@@ -45,7 +48,7 @@ class TokenPadCollator(PadCollator):
             and "attention_mask" in tokenizer.model_input_names
         )
         collate = PadCollator(
-            value={**values, **self._value},
+            value={**values, **_label_values(samples, per_token), **self._value},
             side=tokenizer.padding_side,
             length=dict.fromkeys(per_token, self._length),
             multiple_of=dict.fromkeys(per_token, self._multiple_of),
@@ -61,9 +64,12 @@ class TokenPadCollator(PadCollator):
         """The fields that must stay as wide as the ids when a width is asked for."""
         if self._length is None and self._multiple_of is None:
             return []
-        check_structure(samples)
-        sizes = [_size(sample["input_ids"]) for sample in samples]
-        return [key for key in samples[0] if [_size(s[key]) for s in samples] == sizes]
+        sizes = _sizes(samples, "input_ids")
+        fields = [key for key in samples[0] if _sizes(samples, key) == sizes]
+        if len(set(sizes)) > 1:
+            return fields
+        # Texts that all have 3 tokens do not make 3 class scores one per token.
+        return [k for k in fields if k not in _LABEL_KEYS or not _floats(samples[0][k])]
 
 
 class TokenizeCollator:
@@ -71,8 +77,8 @@ class TokenizeCollator:
 
     ``(text, label)`` samples give ``(encoding, labels)``. Mapping samples give one
     ``BatchEncoding`` that also holds their other fields, with ``label`` renamed
-    ``labels``. A text is a string or a pair of strings. Labels are collated as by
-    `PadCollator`, so a label of 0.7 stays 0.7.
+    ``labels``. A text is a string or a pair of strings, never a list of words. A label
+    of 0.7 stays 0.7, and ragged labels are padded with -100, on the tokenizer's side.
 
     With ``Trainer``, use mapping samples or ``as_dict=True``, and set
     ``remove_unused_columns=False`` so that the text reaches the collator.
@@ -81,7 +87,7 @@ class TokenizeCollator:
         tokenizer: A Hugging Face tokenizer that has a pad token.
         max_length: Longer texts are truncated to this many tokens. ``None`` cuts
             nothing.
-        text: In mapping samples, the text's key, or two keys for a pair.
+        text_key: In mapping samples, the text's key, or two keys for a pair.
         as_dict: Give one ``BatchEncoding`` for ``(text, label)`` samples too.
     """
 
@@ -90,7 +96,7 @@ class TokenizeCollator:
         tokenizer: Any,
         max_length: int | None,
         *,
-        text: str | tuple[str, str] = "text",
+        text_key: str | tuple[str, str] = "text",
         as_dict: bool = False,
     ) -> None:
         _check_pad_token(tokenizer)
@@ -102,15 +108,14 @@ class TokenizeCollator:
             )
         self.tokenizer = tokenizer
         self._max_length, self._as_dict = max_length, as_dict
-        self._keys = (text,) if isinstance(text, str) else tuple(text)
+        self._keys = (text_key,) if isinstance(text_key, str) else tuple(text_key)
 
     def __call__(self, samples: Sequence[Any]) -> Any:
         """Turn a list of samples into one batch."""
         check_not_empty(samples)
         if isinstance(samples[0], Mapping):
             keys = self._keys
-            _check_first(samples, *keys)
-            check_structure(samples)
+            _check_mappings(samples, *keys)
             texts = [
                 tuple(s[key] for key in keys) if len(keys) > 1 else s[keys[0]]
                 for s in samples
@@ -122,7 +127,7 @@ class TokenizeCollator:
                     f"field {clash[0]!r}: sample 0 is already tokenized. Drop the "
                     "field, or use PadCollator.from_tokenizer."
                 )
-            encoding.update(_rename_labels(PadCollator()(rest)))
+            encoding.update(_rename_labels(self._collate(rest)))
             return encoding
 
         for i, sample in enumerate(samples):
@@ -132,11 +137,15 @@ class TokenizeCollator:
                     "those two, or a mapping with a 'text' key, from the data set."
                 )
         encoding = self._encode([text for text, _ in samples], "'text'")
-        labels = PadCollator()([{"label": label} for _, label in samples])["label"]
+        labels = self._collate([{"label": label} for _, label in samples])["label"]
         if not self._as_dict:
             return encoding, labels
         encoding["labels"] = labels
         return encoding
+
+    def _collate(self, fields: list[dict[Any, Any]]) -> Any:
+        side = self.tokenizer.padding_side
+        return PadCollator(value=_label_values(fields), side=side)(fields)
 
     def _encode(self, texts: list[Any], field: str) -> Any:
         pairs = isinstance(texts[0], tuple | list)
@@ -167,7 +176,7 @@ def _check_pad_token(tokenizer: Any) -> None:
         )
 
 
-def _check_first(samples: Sequence[Any], *keys: str) -> None:
+def _check_mappings(samples: Sequence[Any], *keys: str) -> None:
     check_not_empty(samples)
     first = samples[0]
     if not isinstance(first, Mapping):
@@ -182,6 +191,18 @@ def _check_first(samples: Sequence[Any], *keys: str) -> None:
                 "in the data set. If Trainer took it out, set "
                 "remove_unused_columns=False."
             )
+    check_structure(samples)
+
+
+def _label_values(
+    samples: Sequence[Any], widened: Collection[Field] = ()
+) -> dict[Field, float]:
+    """-100 for labels that get padding. Others may be bools, which cannot hold it."""
+    return {
+        key: IGNORE
+        for key in _LABEL_KEYS
+        if key in samples[0] and (key in widened or not _one_flat_size(samples, key))
+    }
 
 
 def _rename_labels(batch: dict[Any, Any]) -> dict[Any, Any]:
@@ -196,3 +217,16 @@ def _rename_labels(batch: dict[Any, Any]) -> dict[Any, Any]:
 
 def _size(item: Any) -> int | None:
     return len(item) if isinstance(item, list) or getattr(item, "ndim", 0) > 0 else None
+
+
+def _sizes(samples: Sequence[Any], key: Field) -> list[int | None]:
+    return [_size(sample[key]) for sample in samples]
+
+
+def _one_flat_size(samples: Sequence[Any], key: Field) -> bool:
+    sizes = _sizes(samples, key)
+    return len(set(sizes)) == 1 and not (sizes[0] and _size(samples[0][key][0]))
+
+
+def _floats(items: Any) -> bool:
+    return pad([items]).values.is_floating_point()

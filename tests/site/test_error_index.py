@@ -19,7 +19,9 @@ def test_the_page_answers_as_explain_does(page, site):
         if found := explain(text):
             expect(answer.locator("h3")).to_have_text(found.title)
             expect(answer.get_by_role("link")).to_have_text(f"chapter {found.chapter}")
-            expect(answer.get_by_text("Fix:")).to_have_count(len(found.fixes))
+            expect(answer.get_by_text("Fix:")).to_have_count(
+                len(found.fix.splitlines())
+            )
         else:
             assert text in unrelated
             expect(answer).to_contain_text("No entry matches")

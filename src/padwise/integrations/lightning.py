@@ -10,20 +10,26 @@ from padwise import PadCollator
 
 __all__ = ["PaddedDataModule"]
 
+_WHOLE = {"drop_last": False, "sampler": None}
+
 
 class PaddedDataModule(LightningDataModule):
     """Loaders for each split, with one collator. Only the training data is shuffled.
 
     Args:
-        train, val, test, predict: Data sets of unpadded samples. Leave out those you
-            do not have: ``fit`` then skips validation, and ``test`` says what it lacks.
-        collate_fn: By default ``PadCollator()``.
+        train, val, test, predict: One data set each, of unpadded samples. Leave out
+            those you do not have: ``fit`` then skips validation.
+        collate_fn: By default ``PadCollator()``, which adds no mask. For tokenized
+            text, pass ``PadCollator.from_tokenizer(tokenizer)``.
         batch_size: Samples per batch.
         shuffle: Whether to shuffle ``train``. An iterable data set keeps its order.
-        batch_sampler: For ``train`` alone, in place of ``batch_size`` and ``shuffle``:
-            a `BucketBatchSampler`, say.
+        batch_sampler: For ``train`` alone, in place of ``batch_size``, ``shuffle`` and
+            ``drop_last``: a `BucketBatchSampler`, say. With several ranks, give
+            ``Trainer`` ``use_distributed_sampler=False``. Each rank then goes through
+            the whole of the other splits.
         **loader_options: Passed to every ``DataLoader``, such as ``num_workers``.
-            ``drop_last`` applies to ``train`` alone, so that no score skips a sample.
+            ``drop_last`` and ``sampler`` apply to ``train`` alone, so that no score
+            skips a sample.
     """
 
     def __init__(
@@ -45,25 +51,30 @@ class PaddedDataModule(LightningDataModule):
         self._shuffle, self._options = shuffle, loader_options
         self._batch_sampler = batch_sampler
         self.batch_size = batch_size  # Lightning's tuner and logger look for this name
+        if val is None:  # how a DataModule tells Lightning that it has no such loader
+            self.val_dataloader = None  # type: ignore[assignment, method-assign]
 
     def train_dataloader(self) -> DataLoader[Any]:
-        if self._batch_sampler is not None:
-            return self._loader(
-                "train", batch_size=1, batch_sampler=self._batch_sampler
-            )
-        iterable = isinstance(self._splits["train"], IterableDataset)
-        return self._loader("train", shuffle=self._shuffle and not iterable)
+        sampler = self._batch_sampler
+        if sampler is None:
+            iterable = isinstance(self._splits["train"], IterableDataset)
+            ordered = iterable or self._options.get("sampler") is not None
+            return self._loader("train", shuffle=self._shuffle and not ordered)
+        # After a checkpoint, Lightning starts the workers before it sets the epoch,
+        # and trainer.current_epoch is still one behind.
+        if self.trainer and hasattr(sampler, "set_epoch"):
+            epochs: Any = self.trainer.fit_loop.epoch_progress.current
+            sampler.set_epoch(epochs.processed)
+        return self._loader("train", batch_size=1, batch_sampler=sampler)
 
-    def val_dataloader(self) -> DataLoader[Any] | list[DataLoader[Any]]:
-        if self._splits["val"] is None:
-            return []
-        return self._loader("val", drop_last=False)
+    def val_dataloader(self) -> DataLoader[Any]:
+        return self._loader("val", **_WHOLE)
 
     def test_dataloader(self) -> DataLoader[Any]:
-        return self._loader("test", drop_last=False)
+        return self._loader("test", **_WHOLE)
 
     def predict_dataloader(self) -> DataLoader[Any]:
-        return self._loader("predict", drop_last=False)
+        return self._loader("predict", **_WHOLE)
 
     def _loader(self, split: str, **overrides: Any) -> DataLoader[Any]:
         dataset = self._splits[split]

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from padwise._reading import cast, common_dtype, common_rank, read_all
-from padwise._structure import check_structure, is_text
+from padwise._reading import cast, common_dtype, common_ndim, read_all
+from padwise._structure import at_field, is_text, split_fields, tuple_like
 
 __all__ = ["from_samples", "padded_batches"]
 
@@ -42,7 +42,7 @@ def padded_batches(
     *,
     padding_values: Any = None,
     padded_shapes: Any = None,
-    shuffle: int = 0,
+    shuffle_buffer: int = 0,
     seed: int | None = None,
 ) -> tf.data.Dataset:
     """Cache, shuffle, pad and prefetch, in the order that mixes batches each epoch.
@@ -53,41 +53,70 @@ def padded_batches(
     Args:
         dataset: Unbatched elements.
         batch_size: Elements per batch. The last batch may be smaller.
-        padding_values, padded_shapes: As in ``Dataset.padded_batch``.
-        shuffle: The size of the shuffle buffer; the number of samples mixes them
-            fully. 0 keeps their order.
+        padding_values: One number for every field of numbers, or the elements'
+            structure with a value for each. A dict may leave fields out, which get 0.
+        padded_shapes: As in ``Dataset.padded_batch``.
+        shuffle_buffer: How many elements to shuffle among. The default keeps their
+            order; for training, pass the number of samples.
         seed: Makes the sequence of epochs repeatable.
     """
-    if isinstance(shuffle, bool) and shuffle:
+    if shuffle_buffer is True:
         raise ValueError(
-            "shuffle is the size of the buffer, and True would mean 1, which shuffles "
-            "nothing. Pass the number of samples."
+            "shuffle_buffer=True would mean 1, which shuffles nothing. Pass the number "
+            "of samples."
         )
+    values = _typed(padding_values, dataset.element_spec, "")
     dataset = dataset.cache()
-    if shuffle:
-        dataset = dataset.shuffle(shuffle, seed=seed)
-    dataset = dataset.padded_batch(batch_size, padded_shapes, padding_values)
+    if shuffle_buffer:
+        dataset = dataset.shuffle(shuffle_buffer, seed=seed)
+    dataset = dataset.padded_batch(batch_size, padded_shapes, values)
     return dataset.prefetch(tf.data.AUTOTUNE)
+
+
+def _typed(value: Any, spec: Any, name: str) -> Any:
+    """Pad values in each field's own dtype, which `padded_batch` insists on."""
+    if value is None or isinstance(value, tf.Tensor):
+        return value
+    if isinstance(spec, tf.TensorSpec):
+        if spec.dtype == tf.string:
+            return value if isinstance(value, str | bytes) else None
+        typed = np.array(value).astype(spec.dtype.as_numpy_dtype)
+        if not spec.dtype.is_floating and typed != value:
+            raise ValueError(
+                f"{at_field(name)}the pad value {value!r} does not fit "
+                f"{spec.dtype.name}. Give this field a pad value of its own."
+            )
+        return tf.constant(typed)
+
+    specs = {field: part for field, (part,) in split_fields([spec], name)}
+    given = dict.fromkeys(specs, value)
+    if isinstance(value, Mapping | tuple):
+        value = tuple_like(spec, value) if isinstance(value, tuple) else value
+        given = {field: part for field, (part,) in split_fields([value], name)}
+    if unknown := given.keys() - specs.keys():
+        raise ValueError(
+            f"padding_values names the field {min(unknown)!r}, which the elements do "
+            f"not have. Their fields are {list(specs)}."
+        )
+    parts = [_typed(given.get(field), part, field) for field, part in specs.items()]
+    return _build(spec, parts)
+
+
+def _build(template: Any, parts: Iterable[Any]) -> Any:
+    if isinstance(template, Mapping):
+        return dict(zip(template, parts, strict=True))
+    return tuple_like(template, parts)
 
 
 def _read(column: list[Any], name: str) -> tuple[list[Any], Any]:
     """One field's samples as arrays, and the spec that fits them all."""
-    first, prefix = column[0], f"{name}." if name else ""
-    where = f"field {name!r}: " if name else ""
+    first = column[0]
     if not isinstance(first, Mapping | tuple):
-        return _read_leaf(column, where)
-
-    check_structure(column, where, prefix)
-    keys = list(first) if isinstance(first, Mapping) else range(len(first))
-    fields = [_read([s[key] for s in column], f"{prefix}{key}") for key in keys]
-
-    def build(parts: Iterable[Any]) -> Any:
-        if isinstance(first, Mapping):
-            return dict(zip(keys, parts, strict=True))
-        return type(first)(*parts) if hasattr(first, "_fields") else tuple(parts)
+        return _read_leaf(column, at_field(name))
+    fields = [_read(part, field) for field, part in split_fields(column, name)]
 
     rows = zip(*(arrays for arrays, _ in fields), strict=True)
-    return [build(row) for row in rows], build(spec for _, spec in fields)
+    return [_build(first, r) for r in rows], _build(first, (spec for _, spec in fields))
 
 
 def _read_leaf(column: list[Any], where: str) -> tuple[list[Any], tf.TensorSpec]:
@@ -97,7 +126,7 @@ def _read_leaf(column: list[Any], where: str) -> tuple[list[Any], tf.TensorSpec]
 
     items = [np.asarray(s) if isinstance(s, tf.Tensor) else s for s in column]
     blocks = read_all(items, where)
-    rank, dtype = common_rank(blocks, where), common_dtype(blocks, 0, where)
+    ndim, dtype = common_ndim(blocks, where), common_dtype(blocks, 0, where)
     rows: list[list[Any]] = [[] for _ in items]
     for block in blocks:
         rows[block.sample].append(block)
@@ -108,7 +137,7 @@ def _read_leaf(column: list[Any], where: str) -> tuple[list[Any], tf.TensorSpec]
                 f"{where}sample {i} is ragged inside, and an element must be one "
                 "tensor. Pad it first with padwise.pad."
             )
-        shape = parts[0].shape + (0,) * (rank - len(parts[0].shape))
+        shape = parts[0].shape + (0,) * (ndim - len(parts[0].shape))
         array = np.array([cast(part, dtype, where).numpy() for part in parts])
         arrays.append(array.reshape(shape))
 

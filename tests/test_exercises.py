@@ -96,11 +96,13 @@ ANSWERS = {
     "make_batches": [
         "same order",
         ("padded_batch", "batch", "without padding"),
+        (".cache()", "", "reads the source again"),
         ("shuffle(count).padded_batch(4)", "padded_batch(4).shuffle(count)", "whole"),
     ],
     "masked_max": [
         UNFINISHED,
         ("-torch.inf", "0", "pad of 0 wins"),
+        (".amax", ".max", "Take .values"),
         ("~mask", "mask", "inverted"),
     ],
     "attend": [
@@ -140,6 +142,7 @@ ANSWERS = {
         ),
         ("return batches", "return batches[:-1]", "in no batch"),
         ("<=", "<", "close a batch early"),
+        ("batches[-1][0]", "lengths[0]", "its own width"),
     ],
     "sort_pools": [
         "drop the last pool",
@@ -148,6 +151,11 @@ ANSWERS = {
     "make_offsets": [
         UNFINISHED,
         ("range(", "range(1, ", "the first one"),
+        (
+            "[sum(lengths[:i]) for i in range(len(lengths) + 1)]",
+            "torch.tensor([0, *lengths]).cumsum(0)",
+            "as a list",
+        ),
         (" + 1", "", "the last one"),
     ],
     "block_mask": ["samples before", (".tril()", "", "later token")],

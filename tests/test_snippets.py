@@ -2,14 +2,6 @@
 
 import re
 
-PRELUDE = """
-import lightning, padwise, tensorflow as tf, torch
-from padwise.integrations.lightning import PaddedDataModule
-from torch.nn.utils.rnn import pad_sequence
-from torch.utils.data import DataLoader
-from transformers import DataCollatorWithPadding
-"""
-
 
 def snippets(path):
     return "\n".join(re.findall(r"```python\n(.*?)```", path.read_text("utf-8"), re.S))
@@ -23,10 +15,16 @@ def test_the_readme(root):
 
 def test_the_cheat_sheet(root, bert):
     got = {"tokenizer": bert}
-    exec(PRELUDE + snippets(root / "book" / "cheat-sheet.md"), got)
+    exec(snippets(root / "book" / "cheat-sheet.md"), got)
     assert got["values"][got["mask"]].tolist() == sum(got["ids"], [])
     assert next(iter(got["loader"]))["ids_mask"].sum(1).tolist() == [5, 2]
-    assert got["report"].ok
+    assert got["report"].ok and got["hide"].sum() == 5
+    assert got["photos"].mask.sum((1, 2)).tolist() == [24, 10]
+    assert sorted(len(batch["ids"]) for batch in got["bucketed"]) == [1, 2]
+    assert max(map(len, got["windows"]["input_ids"])) == 512
+    assert len(got["windows"]["input_ids"]) == 2
+    assert got["tagged"]["labels"].tolist() == [[1, 1, 1, -100], [1, 1, 1, 1]]
+    assert got["embed"].compute_mask(got["values"].numpy()).numpy().sum() == 10
     assert (got["labels"] == -100).sum(1).tolist() == [1, 0]
     assert got["prompts"]["attention_mask"][0] == [0, 1, 1, 1]
     assert got["packed"]["position_ids"].tolist() == [[0, 1, 2, 3, 4, 0, 1, 0, 1, 2]]

@@ -16,6 +16,7 @@ METADATA = {
     "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
     "language_info": {"name": "python", "pygments_lexer": "ipython3"},
 }
+SET_UP = {"code_prompt_show": "Show the set-up", "code_prompt_hide": "Hide the set-up"}
 LIVE_WIDGET = "application/vnd.jupyter.widget-view+json"  # dead without its kernel
 NOISE = {
     "a local path": r"(?<![\w/.<])/\w+/[\w.]|\b[A-Z]:\\|site-packages",
@@ -41,11 +42,13 @@ def noise(notebook: Any) -> list[str]:
 
 
 def tidy(notebook: Any) -> None:
-    """Drop what changes from run to run, and hand alt text to the site builder."""
+    """Drop what changes from run to run, and hand labels and alt text to the site."""
     notebook.metadata = nbformat.from_dict(METADATA)
     for cell in notebook.cells:
         for key in ("execution", "collapsed", "scrolled", "trusted", "mystnb"):
             cell.metadata.pop(key, None)
+        if cell.source.startswith("# @title Set-up"):
+            cell.metadata["mystnb"] = SET_UP
         for output in cell.get("outputs", []):
             output.get("data", {}).pop(LIVE_WIDGET, None)
             if alt := output.get("metadata", {}).get("image/png", {}).get("alt"):

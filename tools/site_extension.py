@@ -1,5 +1,6 @@
 """A Sphinx extension for what the site needs beyond Jupyter Book's settings."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +25,9 @@ def add_source_links(app: Sphinx, config: Any) -> None:
         )
 
 
-def fill_error_index(app: Sphinx, page: str, source: list[str]) -> None:
+def fill_page(app: Sphinx, page: str, source: list[str]) -> None:
+    if page in ("book/api", "book/errors"):  # this note is for JupyterLab's readers
+        source[0] = re.sub(r"> \*\*The site fills this page in.*", "", source[0])
     if page == "book/errors":
         source[0] = source[0].replace("<!-- entries -->", error_index.render())
 
@@ -61,7 +64,7 @@ def write_extras(app: Sphinx, error: Exception | None) -> None:
 
 def setup(app: Sphinx) -> dict[str, bool]:
     app.connect("config-inited", add_source_links, priority=100)
-    app.connect("source-read", fill_error_index)
+    app.connect("source-read", fill_page)
     app.connect("html-page-context", edit_page, priority=900)
     app.connect("build-finished", write_extras)
     return {"parallel_read_safe": True, "parallel_write_safe": True}

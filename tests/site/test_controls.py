@@ -84,7 +84,7 @@ def test_the_builder_agrees_with_pad(visit):
     ],
 )
 def test_the_explorer_agrees_with_the_package(visit, bert, gpt2, prefix, strategies):
-    rows = load_corpus("train", 2000) if prefix == "04" else load_corpus()[::13]
+    rows = load_corpus("train", 2000)
     ids = (gpt2 if prefix == "11" else bert)([row["text"] for row in rows])["input_ids"]
     twin = PaddingExplorer(map(len, ids), strategies=strategies)
     figure = visit(prefix, "Padding explorer")
@@ -99,7 +99,7 @@ def test_the_explorer_agrees_with_the_package(visit, bert, gpt2, prefix, strateg
         twin.batch_size, twin.max_length, twin.batch = size, limit, batch
         slide(figure, "Batch size", size)
         slide(figure, "Maximum length", limit)
-        slide(figure, "Example", batch)
+        slide(figure, "Place in the epoch", batch)
         assert_shows(figure, twin)
 
 

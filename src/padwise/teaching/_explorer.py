@@ -45,22 +45,24 @@ class PaddingExplorer(Figure):
         return sum(pictures, Picture("", "")) + loss
 
     def _strategy(self, name: str, cut: list[int]) -> Picture:
-        size, limit, rows = self.batch_size, self.max_length, cut
+        size, limit = self.batch_size, self.max_length
+        rows = [[n] for n in cut]  # the lengths of the samples in each row
         if name == "Packed":
-            rows = [sum(cut[i] for i in row) for row in pack(cut, limit)]
+            rows = [[cut[i] for i in row] for row in pack(cut, limit)]
         batches = [rows[i : i + size] for i in range(0, len(rows), size)]
         if name == "Bucketed":
             sampler = BucketBatchSampler(cut, batch_size=size, bucket_batches=1)
-            batches = [
-                sorted((cut[i] for i in batch), reverse=True) for batch in sampler
-            ]
+            batches = [sorted((rows[i] for i in b), reverse=True) for b in sampler]
             batches.sort(reverse=True)
 
         length = limit if name in ("Fixed", "Packed") else None
-        shapes = [pad(map(torch.ones, b), length=length).values.shape for b in batches]
+        shapes = [
+            pad([torch.ones(sum(row)) for row in batch], length=length).values.shape
+            for batch in batches
+        ]
         index = (2 * self.batch - 1) * len(batches) // 30
         shown, width = batches[index], shapes[index][1]
         crop = f", first {MAX_ROWS} of {len(shown)} rows" * (len(shown) > MAX_ROWS)
         title = f"{name}: batch {index + 1} of {len(batches)} is {width} wide{crop}"
         note = f"All batches: {share(sum(cut), sum(s.numel() for s in shapes))}"
-        return bars([(0, n) for n in shown[:MAX_ROWS]], width, limit, title, note)
+        return bars([(0, row) for row in shown[:MAX_ROWS]], width, limit, title, note)

@@ -17,6 +17,7 @@ def draw(
     mask: Any = None,
     *,
     title: str = "",
+    caption: str | None = None,
     tokenizer: Any = None,
     scale: int | None = None,
 ) -> Picture:
@@ -30,6 +31,7 @@ def draw(
         mask: True or 1 on real data, shaped like the batch's first two axes. `pad`'s
             result and a mapping's ``attention_mask`` bring their own.
         title: Shown above the grid.
+        caption: Shown below it, in place of the count of real cells.
         tokenizer: Show ids as this tokenizer's tokens.
         scale: Draw each row as a bar, uncropped, on a picture this many cells wide.
     """
@@ -44,6 +46,7 @@ def draw(
                 f"of up to {width} cells. Pass a mask with one entry per cell."
             )
         note = f"{len(rows)} × {width}, {share(int(mask.sum()), mask.size)}"
+    note = note if caption is None else caption
 
     shown = min(len(rows), MAX_ROWS), width if scale else min(width, MAX_COLUMNS)
     if shown != (len(rows), width):
@@ -53,7 +56,7 @@ def draw(
         np.ones(sizes[i], bool) if mask is None else mask[i] for i in range(shown[0])
     ]
     if scale:
-        spans = [(int(r.argmax()) if r.size else 0, int(r.sum())) for r in reals]
+        spans = [(int(r.argmax()) if r.size else 0, [int(r.sum())]) for r in reals]
         return bars(spans, width, max(scale, width), title, note)
     grid = [
         [(_label(rows[i][j], tokenizer), real[j]) for j in range(len(real[: shown[1]]))]

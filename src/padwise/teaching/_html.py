@@ -81,15 +81,24 @@ def cells(rows: Sequence[Sequence[tuple[str, bool]]], title: str, note: str) -> 
 
 
 def bars(
-    spans: Sequence[tuple[int, int]], width: int, scale: int, title: str, note: str
+    rows: Sequence[tuple[int, Sequence[int]]],
+    width: int,
+    scale: int,
+    title: str,
+    note: str,
 ) -> Picture:
-    """One bar per row, filled from `start` for `length`. `scale` fills the picture."""
-    body = "".join(
-        f'<div class="pw-bar"><span style="left:{start / max(width, 1):.1%};'
-        f'width:{length / max(width, 1):.1%}"></span></div>'
-        for start, length in spans
-    )
-    lengths = f"lengths {[length for _, length in spans]} in width {width}"
+    """One bar per (start, its samples' lengths). `scale` cells fill the picture."""
+
+    def bar(start: int, parts: Sequence[int]) -> str:
+        left = f"left:{start / width:.1%};" if start else ""
+        spans = [
+            f'<span style="{left}width:{n / width:.1%}"></span>' for n in parts if n
+        ]
+        return f'<div class="pw-bar">{"".join(spans)}</div>'
+
+    body = "".join(bar(*row) for row in rows)
+    sums = ", ".join("+".join(map(str, parts)) for _, parts in rows)
+    lengths = f"lengths [{sums}] in width {width}"
     html = (
         f'<div role="img" aria-label="{lengths}" '
         f'style="width:{width / max(scale, 1):.1%}">{body}</div>'

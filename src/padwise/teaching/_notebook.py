@@ -114,6 +114,7 @@ def progress(items: Any, label: str) -> Iterator[Any]:
     for item in items:
         yield item
         bar.value += 1
+    bar.layout.display = "none"  # a full bar could be taken for a result
 
 
 def hardware(device: torch.device) -> str:

@@ -19,10 +19,11 @@ function cells(rows, title, note) {
   return div("pw-grid", div("pw-title", title), scroll, div("pw-note", note));
 }
 
-function bars(lengths, width, scale, title, note) {
-  const bar = (length) => div("pw-bar", h("span", { style: `width:${(100 * length) / width}%` }));
-  const label = `lengths [${lengths.join(", ")}] in width ${width}`;
-  const picture = h("div", { role: "img", "aria-label": label, style: `width:${(100 * width) / scale}%` }, ...lengths.map(bar));
+// Each row is the lengths of the samples in it.
+function bars(rows, width, scale, title, note) {
+  const bar = (row) => div("pw-bar", ...row.map((n) => h("span", { style: `width:${(100 * n) / width}%` })));
+  const label = `lengths [${rows.map((row) => row.join("+")).join(", ")}] in width ${width}`;
+  const picture = h("div", { role: "img", "aria-label": label, style: `width:${(100 * width) / scale}%` }, ...rows.map(bar));
   return div("pw-grid pw-wide", div("pw-title", title), picture, div("pw-note", note));
 }
 

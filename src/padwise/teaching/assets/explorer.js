@@ -4,7 +4,7 @@ function chunks(items, size) {
   return result;
 }
 
-// The rows' totals for one slack, as `_recipes` and `_fill_row` in _packing.py make them.
+// The rows for one slack, as `_recipes` and `_fill_row` in _packing.py make them.
 function packRows(lengths, capacity, slack) {
   const stock = Array(capacity + 1).fill(0), rows = [];
   for (const n of lengths) stock[n]++;
@@ -20,7 +20,8 @@ function packRows(lengths, capacity, slack) {
     }
     const repeat = Math.min(...[...recipe].map(([size, copies]) => Math.floor(stock[size] / copies)));
     for (const [size, copies] of recipe) stock[size] -= copies * repeat;
-    for (let i = 0; i < repeat; i++) rows.push(capacity - room);
+    const row = [...recipe].flatMap(([size, copies]) => Array(copies).fill(size));
+    for (let i = 0; i < repeat; i++) rows.push(row);
   }
   return rows;
 }
@@ -38,11 +39,11 @@ function pack(lengths, capacity) {
 function explorerView({ lengths, strategies, batch_size, max_length, batch }) {
   const cut = lengths.map((n) => Math.min(n, max_length));
   const pictures = strategies.map((name) => {
-    let rows = cut;
-    if (name === "Bucketed") rows = [...cut].sort((a, b) => b - a);
+    let rows = cut.map((n) => [n]);
+    if (name === "Bucketed") rows.sort(([a], [b]) => b - a);
     if (name === "Packed") rows = pack(cut, max_length);
     const batches = chunks(rows, batch_size);
-    const width = (rows) => (name === "Fixed" || name === "Packed" ? max_length : Math.max(...rows));
+    const width = (rows) => (name === "Fixed" || name === "Packed" ? max_length : Math.max(...rows.map(sum)));
     // The slider's 15 stops are spread over the epoch.
     const index = Math.floor(((2 * batch - 1) * batches.length) / 30), shown = batches[index];
     const crop = shown.length > 32 ? `, first 32 of ${shown.length} rows` : "";
@@ -59,7 +60,7 @@ function render({ model, el }) {
   const controls = [
     slider(model, "batch_size", "Batch size", 1, 128),
     slider(model, "max_length", "Maximum length", 16, 1024, 16),
-    slider(model, "batch", "Example", 1, 15),
+    slider(model, "batch", "Place in the epoch", 1, 15),
   ];
   figure(model, el, "Padding explorer", [controls], ["lengths", "strategies", "batch_size", "max_length", "batch"], explorerView);
 }

@@ -109,9 +109,9 @@ def same(got: Any, want: Any) -> bool:
 def _parts(got: Any, want: Any) -> list[tuple[str, Any, Any]]:
     """Pair up the fields of two results, if they have the same ones."""
     if isinstance(want, Mapping) and isinstance(got, Mapping) and set(got) == set(want):
-        return [(f" {key}", got[key], want[key]) for key in want]
+        return [(f"{key}: ", got[key], want[key]) for key in want]
     if type(want) is tuple and isinstance(got, tuple | list) and len(got) == len(want):
-        return [(f" [{i}]", got[i], part) for i, part in enumerate(want)]
+        return [(f"result[{i}]: ", got[i], part) for i, part in enumerate(want)]
     return [("", got, want)]
 
 
@@ -137,21 +137,28 @@ def _compare(got: Any, want: Any, mask: Any) -> Picture:
     picture = Picture("", "")
     for name, ours, theirs in _parts(got, want):
         if not same(ours, theirs):
-            pair = _show(theirs, f"Expected{name}", mask)
-            pair += _show(ours, f"Yours{name}", mask)
-            picture += Picture(
-                f'<div class="pw-row pw-full">{pair.html}</div>', pair.text
-            )
+            pair = _show(theirs, f"{name}expected" if name else "Expected", mask)
+            pair += _show(ours, f"{name}yours" if name else "Yours", mask)
+            picture += _row(pair)
     return picture
+
+
+def _row(picture: Picture) -> Picture:
+    return Picture(f'<div class="pw-row pw-full">{picture.html}</div>', picture.text)
 
 
 def _show(value: Any, title: str, mask: Any) -> Picture:
     if isinstance(value, torch.Tensor) and value.ndim == 2:
+        if value.dtype == torch.bool:  # a mask is hatched by itself
+            mask = value
         fits = mask is not None and mask.shape == value.shape
-        return draw(value, mask if fits else None, title=f"{title} ({value.dtype})")
+        dtype = str(value.dtype).removeprefix("torch.")
+        return draw(value, mask if fits else None, title=title, caption=dtype)
     if isinstance(value, torch.Tensor) and value.ndim == 3 and 0 < len(value) <= 4:
-        grids = [_show(part, f"{title} [{i}]", None) for i, part in enumerate(value)]
-        return sum(grids, Picture("", ""))
+        grids = [
+            _show(part, f"{title}, sample {i}", None) for i, part in enumerate(value)
+        ]
+        return _row(sum(grids, Picture("", "")))
     if isinstance(value, Exception):
         return block(f"{type(value).__name__}: {value}"[:500], "pw-step", title)
     return block(f"{value!r:.500}", "pw-step", title)

@@ -71,7 +71,7 @@ EXERCISES = [
             "Your padding is 0, which the loss would train on as a real class.": (
                 lambda got, want, *_: (got == 0).sum() > (want == 0).sum()
             ),
-            "You turned a real tag 0 into -100. Pad by position, not by value.": (
+            "You turned a real tag 0 into -100. Only the added cells get -100.": (
                 lambda got, want, *_: (got == 0).sum() < (want == 0).sum()
             ),
             "Your tags are padded on the right, out of line with their tokens.": (

@@ -70,6 +70,9 @@ EXERCISES = [
         "Fill the pads with a value that can never be the largest.",
         lambda rng, size: _floats("values", rng, size),
         {
+            "max(dim) gives values and indices. Take .values, or use amax.": (
+                lambda got, *_: isinstance(got, torch.return_types.max)
+            ),
             "A pad of 0 wins when all of a row's real values are negative.": (
                 lambda got, want, values, mask: same(got, (values * mask).amax(1))
             ),

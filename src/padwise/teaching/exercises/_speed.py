@@ -68,8 +68,8 @@ EXERCISES = [
             "Some samples are in no batch. Is the last batch lost?": (
                 lambda got, want, ns, limit: sum(map(len, got)) < len(ns)
             ),
-            "You close a batch early. It may use the budget exactly.": (
-                lambda got, want, ns, limit: same(got, budget_batches(ns, limit - 1))
+            "You close a batch early. Each has its own width, and can fit exactly.": (
+                lambda got, want, *_: sum(got, []) == sum(want, [])
             ),
         },
     ),
@@ -94,6 +94,9 @@ EXERCISES = [
         "Offset i is the total length of the samples before sample i.",
         lambda rng, size: {"lengths": _lengths(rng, size)},
         {
+            "The numbers are right. Return them as a list, with .tolist().": (
+                lambda got, want, _: got.tolist() == want
+            ),
             "Your offsets lack the first one, 0.": lambda got, want, _: got == want[1:],
             "Your offsets lack the last one, where the last sample ends.": (
                 lambda got, want, _: got == want[:-1]

@@ -29,7 +29,13 @@ def _ids(rng: random.Random, size: int) -> Case:
 def _run_epochs(function: Any, count: int) -> dict[str, bool] | None:
     import tensorflow as tf
 
-    samples = tf.data.Dataset.range(count).map(lambda i: tf.fill([i % 3 + 1], i))
+    reads = tf.Variable(0)
+
+    def read(i: Any) -> Any:
+        reads.assign_add(1)
+        return tf.fill([i % 3 + 1], i)
+
+    samples = tf.data.Dataset.range(count).map(read)
     batches = function(samples, count)
     if batches is None:
         return None
@@ -44,6 +50,7 @@ def _run_epochs(function: Any, count: int) -> dict[str, bool] | None:
         "new order each epoch": first != second,
         "new batch-mates each epoch": {*map(frozenset, first)}
         != {*map(frozenset, second)},
+        "reads the source once": int(reads) == count,
     }
 
 
@@ -80,6 +87,9 @@ EXERCISES = [
             ),
             "You shuffle whole batches, so each sample keeps its batch-mates.": (
                 lambda got, *_: not got["new batch-mates each epoch"]
+            ),
+            "Every epoch reads the source again. Cache it.": (
+                lambda got, *_: not got["reads the source once"]
             ),
         },
         run=_run_epochs,

@@ -5,6 +5,8 @@ import pytest
 import torch
 from transformers import GPT2Config, GPT2LMHeadModel, Trainer, TrainingArguments
 
+from padwise import BucketBatchSampler
+
 
 @pytest.fixture
 def keras():
@@ -49,3 +51,14 @@ def test_11_trainer_turns_the_cache_off(tmp_path):
     assert model.config.use_cache
     Trainer(model, TrainingArguments(tmp_path))
     assert not model.config.use_cache
+
+
+def test_12_a_budget_on_rounded_lengths_has_few_shapes():
+    lengths = np.random.default_rng(0).integers(1, 257, 5000)
+    rounded = -(-lengths // 64) * 64
+
+    def shapes(sizes):
+        batches = BucketBatchSampler(sizes, max_tokens=1536)
+        return {(len(batch), sizes[batch].max()) for batch in batches}
+
+    assert len(shapes(rounded)) <= 8 < len(shapes(lengths)) / 4

@@ -34,7 +34,7 @@ class TokenPadCollator:
     def __call__(self, samples: Sequence[Any]) -> Any:
         from transformers import BatchEncoding
 
-        _check_mappings(samples, "input_ids")
+        _check_first(samples, "input_ids")
         tokenizer, first = self.tokenizer, samples[0]
         usual: dict[Field, float] = {
             "input_ids": tokenizer.pad_token_id,
@@ -64,6 +64,7 @@ class TokenPadCollator:
         """The fields that must stay as wide as the ids when a width is asked for."""
         if self._length is None and self._multiple_of is None:
             return []
+        check_structure(samples)
         sizes = _sizes(samples, "input_ids")
         fields = [key for key in samples[0] if _sizes(samples, key) == sizes]
         if len(set(sizes)) > 1:
@@ -115,7 +116,8 @@ class TokenizeCollator:
         check_not_empty(samples)
         if isinstance(samples[0], Mapping):
             keys = self._keys
-            _check_mappings(samples, *keys)
+            _check_first(samples, *keys)
+            check_structure(samples)
             texts = [
                 tuple(s[key] for key in keys) if len(keys) > 1 else s[keys[0]]
                 for s in samples
@@ -176,7 +178,7 @@ def _check_pad_token(tokenizer: Any) -> None:
         )
 
 
-def _check_mappings(samples: Sequence[Any], *keys: str) -> None:
+def _check_first(samples: Sequence[Any], *keys: str) -> None:
     check_not_empty(samples)
     first = samples[0]
     if not isinstance(first, Mapping):
@@ -191,18 +193,16 @@ def _check_mappings(samples: Sequence[Any], *keys: str) -> None:
                 "in the data set. If Trainer took it out, set "
                 "remove_unused_columns=False."
             )
-    check_structure(samples)
 
 
 def _label_values(
     samples: Sequence[Any], widened: Collection[Field] = ()
 ) -> dict[Field, float]:
     """-100 for labels that get padding. Others may be bools, which cannot hold it."""
-    return {
-        key: IGNORE
-        for key in _LABEL_KEYS
-        if key in samples[0] and (key in widened or not _one_flat_size(samples, key))
-    }
+    keys = [key for key in _LABEL_KEYS if _size(samples[0].get(key)) is not None]
+    if keys:
+        check_structure(samples)
+    return {k: IGNORE for k in keys if k in widened or not _one_flat_size(samples, k)}
 
 
 def _rename_labels(batch: dict[Any, Any]) -> dict[Any, Any]:

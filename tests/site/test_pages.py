@@ -15,6 +15,11 @@ def test_each_page_loads_and_fits_a_phone(page, address, name):
     page.goto(f"{address}/book/{name}.html")
     expect(page.locator("article h1")).to_be_visible()
     assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+    clipped = page.locator(".pw-scroll, .text_html, .prev-next-area a").evaluate_all(
+        "a => a.filter(e => e.scrollWidth > e.clientWidth + 1).map(e => e.innerText)"
+    )
+    assert clipped == []
+    expect(page.locator("article")).not_to_contain_text("fills this page in")
 
 
 def test_navigation(page, address):

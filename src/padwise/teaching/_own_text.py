@@ -10,7 +10,7 @@ from padwise.teaching._html import Picture, block
 from padwise.teaching._models import DECODER, ENCODER, MULTILINGUAL, fetch
 
 _TOKENIZERS = {"BERT": ENCODER, "GPT-2": DECODER, "Multilingual BERT": MULTILINGUAL}
-_EXAMPLE = "Padding is unglamorous.\nThank you!\nありがとう"
+_EXAMPLE = "Padding adds up.\nThank you!\nありがとう"
 
 
 @cache
@@ -26,8 +26,8 @@ def _tokenizer(name: str) -> Any:
 class OwnText(ipywidgets.VBox):
     """A text box, one sample per line, above its padded tokens."""
 
-    def __init__(self, text: str = _EXAMPLE) -> None:
-        self.text = ipywidgets.Textarea(text, description="Samples", rows=4)
+    def __init__(self) -> None:
+        self.text = ipywidgets.Textarea(_EXAMPLE, description="Samples", rows=4)
         self.tokenizer = ipywidgets.Dropdown(
             options=_TOKENIZERS, description="Tokenizer"
         )

@@ -16,7 +16,7 @@ lab: $(READY)
 	"$(BIN)/jupyter" lab book/index.ipynb
 
 test: $(READY)
-	"$(BIN)/python" -m pytest -n 2 --dist loadfile
+	"$(BIN)/python" -m pytest -n 2 --dist loadfile --no-loadscope-reorder
 
 lint: $(READY)
 	"$(BIN)/ruff" check .

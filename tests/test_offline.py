@@ -59,6 +59,9 @@ def laptop(root, tmp_path_factory):
 def test_a_chapter_runs(laptop, name):
     notebook = nbformat.read(laptop / "usb stick" / name, as_version=4)
     needs_tensorflow = '"tensorflow"' in "".join(cell.source for cell in notebook.cells)
+    if name.startswith("12"):  # nbval runs it at full size
+        (cell,) = [cell for cell in notebook.cells if "(1200, " in cell.source]
+        cell.source = cell.source.replace("(1200, ", "(160, ")
     check = "import padwise, sitecustomize; assert 'laptop' in padwise.__file__"
     notebook.cells.append(nbformat.v4.new_code_cell(check))
     requests = laptop / f"{name}.requests"

@@ -182,10 +182,13 @@ def test_axe_finds_nothing_serious(page, site, address, scheme):
             "document.querySelectorAll('.pw details').forEach(d => d.open = 1)"
         )
         page.evaluate("document.querySelectorAll('.pw button').forEach(b => b.click())")
+        # All listings share one style, and each of their words is a slow check.
+        skip = [] if path.stem.startswith(("index", "03")) else [".cell_input pre"]
+        scope = {"include": ["article, body > main"], "exclude": skip}
         found += [
             (path.stem, violation["id"], violation["nodes"][0]["html"][:200])
             for violation in Axe()
-            .run(page, "article, body > main", {"preload": False})
+            .run(page, scope, {"preload": False})
             .response["violations"]
             if violation["impact"] in ("serious", "critical")
         ]

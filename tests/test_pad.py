@@ -70,6 +70,11 @@ def test_images_get_a_pixel_mask():
     assert pad(images[:1], axes=(1, 2)).mask.shape == (1, 4, 6)
 
 
+def test_a_mask_never_calls_padding_real():
+    with pytest.raises(ValueError, match=r"sample 0 .* axes=\(1, 2\)"):
+        _ = pad([torch.ones(3, 4, 6), torch.ones(3, 5, 2)]).mask
+
+
 @pytest.mark.parametrize(
     "use",
     [

@@ -224,8 +224,8 @@ def _sizes(samples: Sequence[Any], key: Field) -> list[int | None]:
 
 
 def _one_flat_size(samples: Sequence[Any], key: Field) -> bool:
-    sizes = _sizes(samples, key)
-    return len(set(sizes)) == 1 and not (sizes[0] and _size(samples[0][key][0]))
+    nested = any(_size(item) is not None for item in samples[0][key][:1])
+    return not nested and len(set(_sizes(samples, key))) == 1
 
 
 def _floats(items: Any) -> bool:

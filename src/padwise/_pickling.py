@@ -5,11 +5,13 @@ Such a pickle names no private module, so it still opens after a file has moved.
 
 import operator
 import pkgutil
+from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 
-class PublicName(NamedTuple):
+@dataclass(frozen=True)
+class PublicName:
     """Stands for a name that `padwise` exports, and is unpickled as the real thing."""
 
     name: str

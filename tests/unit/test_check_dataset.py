@@ -4,7 +4,6 @@ import enum
 import itertools
 import pickle
 import re
-import warnings
 from collections import Counter, namedtuple
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -23,7 +22,6 @@ from torch.utils.data import (
     DataLoader,
     IterableDataset,
     TensorDataset,
-    default_collate,
 )
 
 from padwise import BucketStream, PadCollator, check_dataset
@@ -79,7 +77,7 @@ def words(report):
 def run(dataset, report=None):
     """The first batch from the printed code, which the pickled collator must equal."""
     report = check_dataset(dataset) if report is None else report
-    assert "padwise" not in report.code and report.code.strip() in str(report)
+    assert report.code.strip() in str(report) and type(report.collator) is PadCollator
     names = {"dataset": dataset}
     exec(report.code, names)
     collator = pickle.loads(pickle.dumps(report.collator))
@@ -88,9 +86,7 @@ def run(dataset, report=None):
         written = DataLoader(samples, size, collate_fn=names["collate"])
         ours = DataLoader(samples, size, collate_fn=collator)
         batches = list(itertools.islice(written, 3))
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "a sample is None")
-            assert plain(batches) == plain(list(itertools.islice(ours, 3)))
+        assert plain(batches) == plain(list(itertools.islice(ours, 3)))
     return batches[0]
 
 
@@ -108,7 +104,6 @@ CHAT = [{"role": "user"}, {"role": "assistant"}]
 CASES = {
     "bare tensors": ([tensor(A), tensor(B)], (IDS, MASK)),
     "bare lists": ([A, B], (IDS, MASK)),
-    "bare tuples": ([tuple(A), tuple(B)], (IDS, MASK)),
     "tuples": ([(A, 0), (B, 1)], (IDS, MASK, Y)),
     "one field": ([(tensor(A),), (tensor(B),)], (IDS, MASK)),
     "[x, y]": ([[tensor(A), 0], [tensor(B), 1]], (IDS, MASK, Y)),
@@ -128,10 +123,8 @@ CASES = {
     ),
     "flipped arrays": ([np.array(A[::-1])[::-1], np.array(B)], (IDS, MASK)),
     "equal lists": ([(A, 0), (A, 1)], (tensor([A, A]), Y)),
-    "equal tuples": ([{"size": (4, 6)}] * 2, {"size": tensor([[4, 6], [4, 6]])}),
     "equal tables": ([[A, A]] * 2, tensor([[A, A]] * 2)),
-    "equal bare tuples": ([(3, 1, 4, 1, 5)] * 2, tensor([[3, 1, 4, 1, 5]] * 2)),
-    "equal lists of frames": ([[ones(4)] * 3] * 2, ones(2, 3, 4)),
+    "equal lists of frames": ([[ones(4)] * 5] * 2, ones(2, 5, 4)),
     "offsets": (
         [{"at": [(0, 2), (3, 5)]}, {"at": []}],
         {
@@ -167,7 +160,11 @@ CASES = {
         [{"x": A, "x_mask": 0}, {"x": B, "x_mask": 1}],
         {"x": IDS, "x_mask_": MASK, "x_mask": Y},
     ),
-    "(1, length)": ([tensor([A]), tensor([B])], (IDS, MASK)),
+    "(1, length)": (
+        [{"input_ids": tensor([A])}, {"input_ids": tensor([B])}],
+        {"input_ids": IDS, "attention_mask": MASK},
+    ),
+    "type ids in a tuple": ([(A, A, 0), (B, B, 1)], (IDS, MASK, IDS, Y)),
     "(1, width)": ([{"input_ids": tensor([A])}] * 2, {"input_ids": tensor([A, A])}),
     "time last": (
         [ones(80, 3), ones(80, 1)],
@@ -185,13 +182,6 @@ CASES = {
         [ones(3, 2, 1), ones(3, 1, 2)],
         (TALL_WIDE[:, None].expand(2, 3, 2, 2).float(), TALL_WIDE.bool()),
     ),
-    "PIL": (
-        [Image.new("RGB", size, (1, 1, 1)) for size in [(1, 2), (2, 1)]],
-        (TALL_WIDE[:, None].expand(2, 3, 2, 2).byte(), TALL_WIDE.bool()),
-    ),
-    "grey among RGB": ([ones(3, 8, 8), ones(1, 8, 8)], [ones(3, 8, 8), ones(1, 8, 8)]),
-    "RGBA among RGB": ([ones(3, 8, 8), ones(4, 8, 8)], [ones(3, 8, 8), ones(4, 8, 8)]),
-    "mono among stereo": ([ones(2, 3), ones(1, 1)], [ones(2, 3), ones(1, 1)]),
     "true on padding": (
         [{"x": ids, "key_padding_mask": [False] * len(ids)} for ids in (A, B)],
         {"x": IDS, "x_mask": MASK, "key_padding_mask": ~MASK},
@@ -209,10 +199,9 @@ CASES = {
                 "labels": tensor([[-100], [7]]),
             },
         )
-        for name, empty in {"[]": [], "(0,)": tensor([]), "(0, 4)": ones(0, 4)}.items()
+        for name, empty in {"[]": [], "(0, 4)": ones(0, 4)}.items()
     },
     "ragged inside": ([{"a": [A, B]}, {"a": [B]}], {"a": ROWS, "a_mask": ROWS > 0}),
-    "ragged at three depths": ([{"a": [[A, B]]}] * 2, {"a": [[[A, B]]] * 2}),
     "lists of strings": ([(["a"], 0), (["b"], 1)], ([["a"], ["b"]], Y)),
     "strings, or none": ([([], 0), (["b"], 1)], ([[], ["b"]], Y)),
     "paths": ([(Path("a"), 0), (Path("b"), 1)], ([Path("a"), Path("b")], Y)),
@@ -240,7 +229,7 @@ CASES = {
         },
     ),
     "a huge int": ([(2**70, 0), (2**71, 1)], ([2**70, 2**71], Y)),
-    "an Enum key": ([{Key.IDS: A}, {Key.IDS: B}], [{Key.IDS: A}, {Key.IDS: B}]),
+    "an Enum key": ([{Key.IDS: A}] * 2, {Key.IDS: tensor([A, A])}),
     "a StrEnum key": (
         [{TextKey.IDS: A}, {TextKey.IDS: B}],
         {"ids": IDS, "ids_mask": MASK},
@@ -252,8 +241,7 @@ CASES = {
 def test_the_code_gives_the_right_batch(name):
     dataset, expected = CASES[name]
     report = check_dataset(dataset)
-    verdict = "FAILED" if " among " in name and "[]" not in name else "NEEDS A COLLATOR"
-    assert not report.ok and not report and str(report).startswith(verdict)
+    assert not report.ok and not report and str(report).startswith("NEEDS A COLLATOR")
     assert plain(run(dataset, report)) == plain(expected)
     assert max(map(len, report.code.splitlines())) <= 88
 
@@ -264,7 +252,7 @@ def test_the_code_gives_the_right_batch(name):
         ones(3, 4),
         np.ones((3, 4)),
         ["a", "bc"],
-        [(0.5, 1), (1.5, 0)],
+        [(np.float64(0.5), 1), (np.float64(1.5), 0)],
         [("a", "b"), ("cd", "e")],
         TensorDataset(ones(3, 4)),
         [[ones(4), 0], [ones(4), 1]],
@@ -273,9 +261,9 @@ def test_the_code_gives_the_right_batch(name):
         {0: {"a": {"b": np.ones(2)}, "text": "x"}},
     ],
 )
-def test_ok_gives_the_default_collator(dataset):
+def test_ok_means_that_the_default_collator_gives_the_same_batch(dataset):
     report = check_dataset(dataset)
-    assert report.ok and report and report.collator is default_collate
+    assert report.ok and report and str(report).startswith("OK")
     assert plain(run(dataset)) == plain(next(iter(DataLoader(dataset, 8))))
 
 
@@ -290,33 +278,54 @@ def test_the_report_shows_fields_choices_and_the_mask():
     text = words(check_dataset(dataset))
     for part in [
         "Read 2 of 2 samples.",
-        'sample["mel"] float32 tensor (80, 2 to 5) axis 1',
-        'sample["ids"] list of int (3,) no',
-        'sample["ids"] is a Python sequence. The default collator transposes',
-        'sample["tags"] is taken for labels, and padded with -100',
-        'mel_mask = batch["mel_mask"] # (batch, length), the mask',
-        'tags = batch["tags"] # (batch, length), masked by mel_mask',
+        "mel float32 tensor (80, 2 to 5) axis 1",
+        "ids list of int (3,) no",
+        "field 'ids' is a Python list. The default collator transposes",
+        "field 'tags' has the lengths of field 'mel': one mask serves both.",
+        "collate = PadCollator(axes={'mel': 1}, masks=['mel'])",
+        "mel_mask = batch['mel_mask'] # a shape like (2, 5)",
     ]:
         assert part in text
-    assert "use tokenizer.pad_token_id" in words(check_dataset([A, B]))
+    assert "for x, x_mask, y in loader:" in check_dataset([(A, 0), (B, 1)]).code
+
+
+def test_the_first_line_says_what_ok_means():
+    def first_line(dataset):
+        return str(check_dataset(dataset)).partition("\n")[0]
+
+    assert "no sample is odd, and .ok is False only because" in first_line([A, B])
+    padded = [{"input_ids": ids, "attention_mask": ids > 0} for ids in IDS]
+    assert first_line(padded).startswith("OK: the default collator can stack these")
+    assert first_line(padded).endswith("33% of the cells are padding.")
+
+
+def test_what_the_collator_refuses_is_shown():
+    dataset = [{"input_ids": [A] * n} for n in (2, 3)]
+    text = words(check_dataset(dataset))
+    assert text.startswith("FAILED: the collator needs") and "choices=True" in text
 
 
 @pytest.mark.parametrize(
     ("usual", "odd", "message"),
     [
         ((A, 0), None, "it is None"),
-        ((A, 0), (None, 0), "its field [0] is None"),
-        ([ones(2), 0], [ones(2), None], "its field [1] is None"),
+        ((A, 0), (None, 0), "field '0' is None"),
+        ([ones(2), 0], [ones(2), None], "field '1' is None"),
         ((A, 0), (A, 0, 0), "has 3 fields, where others have 2"),
         ((A, 0), {"x": A}, "is dict"),
-        ((A, 0), (A, "cat"), "its field [1] is str, where others have int"),
-        ((A, 0), (A, 0.5), "another dtype: float"),
+        ((A, 0), (A, "cat"), "field '1' is str, where others have int"),
+        ((A, 0), (A, 0.5), "is float, where others have int"),
         ((A, 0), (A, []), "rank"),
         ((A, 0), ([3, None], 0), "list of None and int"),
-        (ones(2), ones(2).double(), "another dtype: float64"),
+        (ones(2), ones(2).double(), "is float64 tensor"),
         (ones(2, 4), ones(4), "rank): its shape is (4,)"),
         (ones(3, 8, 8), ones(8, 8), 'convert("RGB")'),
         (ones(8, 8, 3), ones(8, 8, 1), "channels"),
+        (ones(3, 8, 8), ones(4, 8, 8), "channels"),
+        (ones(2, 4), tensor([]), "x.reshape(-1, 4)"),
+        (ones(2, 8000), ones(1, 9000), "mono"),
+        (Image.new("RGB", (8, 8)), Image.new("L", (8, 8)), 'convert("RGB")'),
+        ((3, 1, 4), (9,), "make it a list"),
         ({"a": A, "b": 0}, {"a": A}, "lacks ['b']"),
         ({"a": ones(2)}, {"a": ones(2), "b": 0}, "also has ['b']"),
     ],
@@ -328,14 +337,15 @@ def test_an_odd_sample_is_named_by_its_index(usual, odd, message, place):
     report = check_dataset(dataset)
     assert not report.ok
     assert message in re.search(f"Odd: sample {place}: (.*?) Fix: .*", words(report))[0]
-    run(dataset, report)
+    assert str(report).startswith("FAILED")
+    run([usual] * 3, report)
 
 
-def test_none_is_skipped_aloud_and_the_advice_removes_it():
+def test_none_is_refused_and_the_advice_removes_it():
     names = {"dataset": [(A, 0), None, (B, 1)], "torch": torch}
     report = check_dataset(names["dataset"])
-    with pytest.warns(UserWarning, match="skipped"):
-        assert plain(report.collator(names["dataset"])) == plain((IDS, MASK, Y))
+    with pytest.raises(TypeError, match="sample 1 is None"):
+        report.collator(names["dataset"])
     for line in re.findall(r"^    ((?:good|dataset) = .*)", str(report), re.M):
         exec(line, names)
     assert "Odd" not in str(check_dataset(names["dataset"]))
@@ -357,15 +367,6 @@ def test_lists_of_tensors_that_numpy_cannot_hold(row):
     )
     assert unread[1].tolist() == [[False], [True]]
 
-    nested = [{"x": [[row] * 3] * n} for n in (2, 3)]
-    beside_numbers = [{"x": [row, row.tolist()] * n} for n in (1, 2)]
-    list_in_some = [{"x": [row, row]}, {"x": row[None]}]
-    for dataset in [nested, beside_numbers, list_in_some]:
-        assert "stays a list" in words(check_dataset(dataset))
-        assert plain(run(dataset)) == {"x": plain([s["x"] for s in dataset])}
-    stacked = [torch.stack([torch.stack(rows) for rows in s["x"]]) for s in nested]
-    assert run(stacked)[0].shape == (2, 3, 3, *row.shape)  # the advice
-
 
 def test_a_nan_does_not_hide_a_timestamp():
     dataset = [{"t": [float("nan"), 1700000000.5]}] * 2
@@ -378,29 +379,10 @@ def test_an_unread_array_may_be_flipped():
     assert plain(collator([np.array(A[::-1])[::-1], np.array(B)])) == plain((IDS, MASK))
 
 
-def test_the_advice_for_grey_images_works():
-    images = [Image.new(mode, (8, 8)) for mode in ("RGB", "L", "RGB")]
-    text = words(check_dataset(images))
-    assert "Odd: sample 1" in text and '.convert("RGB")' in text
-    assert run(images) == images
-    assert run([image.convert("RGB") for image in images]).shape == (3, 3, 8, 8)
-
-
-def test_the_advice_for_labels_works_on_a_class_map_of_bytes():
-    dataset = [{"mask": np.ones(size, "uint8")} for size in [(2, 1), (1, 2)]]
-    assert "make it int64 in the data set, and use -100" in words(
-        check_dataset(dataset)
-    )
-    names = {"dataset": [{"mask": s["mask"].astype("int64")} for s in dataset]}
-    exec(check_dataset(names["dataset"]).code.replace(", 0)", ", -100)"), names)
-    assert torch.equal(names["mask"], TALL_WIDE.where(TALL_WIDE == 1, -100))
-
-
 def test_the_advice_for_pandas_works():
     table = pd.DataFrame({"age": [30, 40], "city": ["a", "b"]}, index=[7, 9])
     assert ".reset_index(drop=True)" in words(check_dataset(table["age"]))
     assert run(table["age"].reset_index(drop=True)).tolist() == [30, 40]
-    assert "row.to_dict()" in words(check_dataset(Lazy(2, lambda i: table.iloc[i])))
     batch = run(Lazy(2, lambda i: table.iloc[i].to_dict()))
     assert plain(batch) == plain({"age": tensor([30, 40]), "city": ["a", "b"]})
 
@@ -411,14 +393,6 @@ def test_a_small_part_is_read_and_its_rare_shape_is_named():
     assert "Read 30 of" in text
     assert "nearly always has the shape (5,), but sample 777 has (6,)" in text
     assert "nearly always" not in words(check_dataset([A, B, A]))
-
-
-def test_what_the_batch_changes_is_said_once():
-    text = words(check_dataset([Pair(A, B), Pair(B, A)]))
-    assert "sample becomes a plain tuple" in text
-    assert text.count("is ragged") == 1 and "The same goes for sample.label." in text
-    graphs = [{"edge_index": ones(2, n).long()} for n in (1, 2)]
-    assert "an edge from node 0 to itself" in words(check_dataset(graphs))
 
 
 def test_a_sample_that_raises(tmp_path):
@@ -475,23 +449,11 @@ def test_what_is_not_a_data_set(dataset, message):
         check_dataset(dataset)
 
 
-@pytest.mark.parametrize(
-    "unread",
-    [
-        {"x": ones(2, 5), "tags": [1, 1]},
-        {"x": ones(2, 4).double(), "tags": [1, 1]},
-        {"x": ones(2, 4), "tags": [0.5, 1]},
-        {"x": ones(2, 4), "tags": [1]},
-        {"x": ones(2, 4), "tags": [1, 1], "weight": 2},
-        {"x": ones(2, 4)},
-        None,
-    ],
-)
-def test_the_collator_refuses_what_the_code_was_not_written_for(unread):
-    dataset = [{"x": ones(n, 4), "tags": [1] * n} for n in (1, 3)]
-    with pytest.raises(ValueError, match="sample 2 of this batch .* again"):
-        check_dataset(dataset).collator([*dataset, unread])
-    run([*dataset, unread])  # the advice
+def test_the_code_loses_nothing_of_samples_that_were_not_read():
+    names = {"dataset": [{"x": A}, {"x": B}]}
+    exec(check_dataset(names["dataset"]).code, names)
+    batch = names["collate"]([{"x": [0.5, 2.5], "weight": 2}])
+    assert batch["x"].tolist() == [[0.5, 2.5]] and batch["weight"].tolist() == [2]
 
 
 def test_any_key_gives_valid_code():
@@ -573,7 +535,7 @@ def test_a_sample_whose_tags_do_not_fit_its_tokens(count):
     dataset[7]["tags"].pop()
     text = words(check_dataset(dataset))
     assert text.startswith("FAILED") and text.count("Odd:") == 1
-    assert 'sample 7: its field ["tags"] has length 9, but ["ids"] has 10.' in text
+    assert "sample 7: field 'tags' has length 9, but field 'ids' has 10." in text
     run(dataset)
     del dataset[7]
     assert "Odd" not in str(check_dataset(dataset))

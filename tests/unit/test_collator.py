@@ -30,7 +30,6 @@ def outline(batch):
     return (type(batch), *map(outline, batch)) if isinstance(batch, tuple) else list
 
 
-@pytest.mark.filterwarnings("ignore:field 'ids' is .. in every sample")
 @given(st.lists(st.integers(0, 3), min_size=1, max_size=4))
 def test_structure_and_dtypes_do_not_depend_on_lengths(lengths):
     batch = PadCollator(masks=True, lengths="ids", keep="boxes")(

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from functools import partial
 
 import numpy as np
 import pytest
@@ -13,7 +12,7 @@ from transformers import Wav2Vec2Config, Wav2Vec2ForCTC
 
 from padwise import PadCollator
 
-pytestmark = pytest.mark.filterwarnings("error:field ")
+pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 SIZES = st.lists(st.integers(0, 5), min_size=1, max_size=4)
 
 
@@ -66,7 +65,7 @@ def test_fields_share_a_width(sizes, side, multiple):
         same_width=["chosen.ids", "rejected"],
         axes={"rejected": -1},
         side=side,
-        multiple_of=multiple,
+        multiple_of=dict.fromkeys(["chosen.ids", "rejected", "other"], multiple),
         masks=True,
     )(samples)
 
@@ -125,12 +124,19 @@ def test_counters_are_not_added_up():
     assert PadCollator()([Counter(a=1), Counter(a=2)])["a"].tolist() == [1, 2]
 
 
-def test_a_field_that_is_empty_in_every_sample_says_how_to_settle_it():
+def test_a_field_that_is_empty_in_every_sample():
     samples = [{"x": []}] * 2
-    with pytest.warns(UserWarning, match=r"'x' is \[\] in every sample.*dtype=.*keep="):
-        PadCollator()(samples)
+    assert PadCollator()(samples)["x"].shape == (2, 0)
     assert PadCollator(dtype={"x": torch.half})(samples)["x"].dtype == torch.half
     assert PadCollator(keep=["x"])(samples)["x"] == [[], []]
+
+
+@pytest.mark.parametrize("kind", [tuple, list])
+def test_flat_puts_each_mask_after_its_field(kind):
+    collate = PadCollator(masks=[0], lengths=[0], flat=True)
+    batch = collate([kind([[7, 8], 0]), kind([[9], 1])])
+    expected = [[[7, 8], [9, 0]], [[True, True], [True, False]], [2, 1], [0, 1]]
+    assert [part.tolist() for part in batch] == expected
 
 
 def test_a_dict_of_columns_by_its_advice():
@@ -150,15 +156,15 @@ def test_a_dict_of_columns_by_its_advice():
         ({"masks": {"a": "b"}}, [{"a": [1], "b": [1]}], "'b'.*overwrite"),
         ({"masks": ["a"]}, [{"a": (1, 2)}], "holds other fields.*a list"),
         ({"same_width": ["a"]}, [], "two or more fields"),
-        ({"same_width": ["a", "z"]}, [{"a": [1]}], "names 'z'"),
-        ({"same_width": ["a", "b"]}, [{"a": [1], "b": 1}], "'b': sample 0 is a single"),
+        ({"same_width": ["a", "z"]}, [{"a": [1]}], "names the field 'z'"),
+        ({"same_width": ["a", "b"]}, [{"a": [1], "b": 1}], "'b': it is not padded"),
         ({"same_width": ["a", "b"], "length": {"a": 4}}, [], "same length="),
         ({"same_width": ["a", "b"], "axes": (0, 1)}, [], "one ragged axis"),
-        ({"same_width": ["a", "b"], "keep": "b"}, [], "'b': it is not padded"),
+        ({"same_width": ["a", "b"], "keep": "b"}, [{"a": [1], "b": [1]}], "'b': it"),
         ({"concatenate": "a"}, [{"a": 1}], "'a': sample 0 is a single number"),
         ({"concatenate": "a", "masks": "a"}, [{"a": [1]}], "no padding to mask"),
         ({"concatenate": True}, [[[1, 2]], [[3]]], r"sample 1 has shape \(1, 1\)"),
-        ({"concatenate": True}, [[[1, 2], []]], r"sample 0 has shape \(2, 0\)"),
+        ({"concatenate": True}, [[[1, 2], []]], r"sample 0 holds .* \(2,\) and \(0,\)"),
         ({"concatenate": True}, [np.int64([1]), [0.5]], "sample 1 holds 0.5"),
         ({}, [Clip([1], "a"), ([1], "a", 1)], "sample 1 is a tuple"),
     ],
@@ -166,59 +172,3 @@ def test_a_dict_of_columns_by_its_advice():
 def test_bad_input(options, samples, message):
     with pytest.raises((TypeError, ValueError), match=message):
         PadCollator(**options)(samples)
-
-
-@dataclass
-class Tokenized:
-    input_ids: list
-    attention_mask: list
-    labels: list
-
-
-@pytest.mark.parametrize(
-    ("wrap", "inside"),
-    [(dict, ""), (Tokenized, ""), (lambda **fields: {"chosen": fields}, "chosen.")],
-)
-def test_a_tokenizers_fields_with_a_wrong_pad_value_warn_once(wrap, inside):
-    samples = [
-        wrap(input_ids=[5] * n, attention_mask=[1] * n, labels=[5] * n) for n in (2, 1)
-    ]
-    collate = PadCollator(value=9)
-    collate(samples[:1])  # nothing is padded
-    with pytest.warns(UserWarning) as caught:
-        collate(samples)
-    collate(samples)
-    mask, labels = (str(warning.message) for warning in caught)
-    assert mask.startswith(f"field '{inside}attention_mask': it is padded with 9")
-    assert f"value={{'{inside}input_ids': 9}}" in mask
-    assert f"value={{'{inside}labels': -100}}" in labels
-
-    with pytest.warns(UserWarning, match="labels': it is padded with 0"):
-        PadCollator()(samples)
-    for value in (-100, 0):
-        PadCollator(value={inside + "input_ids": 9, inside + "labels": value})(samples)
-
-
-def test_other_labels_do_not_warn():
-    PadCollator()([{"boxes": [1] * n, "labels": [1] * n} for n in (1, 2)])
-    one_hot = [{"input_ids": [5] * n, "labels": [0, 1, 0]} for n in (1, 2)]
-    assert PadCollator(multiple_of=8)(one_hot)["labels"].shape == (2, 8)
-    assert PadCollator(multiple_of={"input_ids": 8})(one_hot)["labels"].shape == (2, 3)
-
-
-@pytest.mark.parametrize("name", ["assistant_masks", "completion_mask"])
-@pytest.mark.parametrize("tokenizer", [False, True])
-def test_a_loss_mask_that_is_not_applied_warns_once(bert, name, tokenizer):
-    make = partial(PadCollator.from_tokenizer, bert) if tokenizer else PadCollator
-    samples = [
-        {"input_ids": ids, "labels": ids, name: [0] + [1] * (len(ids) - 1)}
-        for ids in ([5, 6, 7], [8, 9])
-    ]
-    collate = make(value={"labels": -100})
-    with pytest.warns(UserWarning, match=f"'{name}': .* does not apply it"):
-        assert collate(samples)["labels"].tolist() == [[5, 6, 7], [8, 9, -100]]
-    collate(samples)
-
-    make(value={"labels": -100, name: 0})(samples)
-    masked = [s | {"labels": [-100, *s["labels"][1:]]} for s in samples]
-    make(value={"labels": -100})(masked)

@@ -1,8 +1,8 @@
-"""`PadCollator.from_tokenizer` beside Hugging Face's collators, and its warnings."""
+"""`PadCollator.from_tokenizer` beside Hugging Face's collators."""
 
 import copy
 import pickle
-import warnings
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +10,7 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 from torch.nn.functional import mse_loss
 from transformers import (
     AutoModelForMultipleChoice,
@@ -29,8 +30,6 @@ from transformers import (
 from padwise import PadCollator
 from padwise.teaching import ENCODER
 
-# A warning that a test does not expect is a failure.
-pytestmark = pytest.mark.filterwarnings("error:field ")
 from_tokenizer = PadCollator.from_tokenizer
 
 # Small numbers, so that batches of one, equal lengths and chance matches are common.
@@ -86,19 +85,19 @@ def test_equals_with_padding(tokenizer, sizes, widths, label, key, extra, kind):
 def test_equals_token_classification(tokenizer, sizes, widths):
     samples = [{"input_ids": ids(n), "labels": list(range(n))} for n in sizes]
     length, multiple = widths
-    ours = from_tokenizer(
-        tokenizer, length=length, multiple_of=multiple, per_token=["labels"]
-    )
+    ours = from_tokenizer(tokenizer, length=length, multiple_of=multiple)
     theirs = DataCollatorForTokenClassification(tokenizer, **as_theirs(*widths))
     assert_same(ours, theirs, samples)
 
 
 @given(sizes=st.lists(st.tuples(SIZE, SIZE), min_size=1, max_size=3), widths=WIDTHS)
 def test_equals_seq2seq(tokenizer, sizes, widths):
-    samples = [{"input_ids": ids(n), "labels": ids(m)} for n, m in sizes]
-    length, multiple = ({"input_ids": n, "labels": n} for n in widths)
-    ours = from_tokenizer(tokenizer, length=length, multiple_of=multiple)
-    assert_same(ours, DataCollatorForSeq2Seq(tokenizer, **as_theirs(*widths)), samples)
+    samples = [{"input_ids": ids(n), "labels": [5] * m} for n, m in sizes]
+    theirs = DataCollatorForSeq2Seq(tokenizer, **as_theirs(*widths))
+    by_field = [{"input_ids": n, "labels": n} for n in widths]
+    for length, multiple in (widths, by_field):
+        ours = from_tokenizer(tokenizer, length=length, multiple_of=multiple)
+        assert_same(ours, theirs, samples)
 
 
 @given(data=st.data(), count=SIZE, widths=WIDTHS, has_mask=st.booleans())
@@ -117,49 +116,35 @@ def test_equals_multiple_choice(tokenizer, data, count, widths, has_mask):
     assert_same(ours, theirs, samples)
 
 
-def warns_once(collate, batches, message):
-    """The last batch. Over all of them, there must be just this one warning."""
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        results = [collate(samples) for samples in batches * 2]
-    assert len(caught) == 1 and message in str(caught[0].message)
-    return results[-1]
+def test_it_is_a_pad_collator_and_takes_its_options(gpt2):
+    collate = from_tokenizer(gpt2, side="left", lengths=["input_ids"], multiple_of=4)
+    batch = collate([{"input_ids": [7, 8]}])
+    assert isinstance(collate, PadCollator) and gpt2.padding_side == "right"
+    assert {key: x.tolist() for key, x in batch.items()} == {
+        "input_ids": [[50256, 50256, 7, 8]],
+        "input_ids_lengths": [2],
+        "attention_mask": [[0, 0, 1, 1]],
+    }
 
 
-@pytest.mark.parametrize("label", [[0, 1, 0], [0.0, 1.0, 0.0]])
-def test_labels_as_long_as_every_text_are_a_guess_until_named(bert, label):
-    samples = [{"input_ids": [101, 5, 102], "label": label}]
-    warns_once(from_tokenizer(bert, multiple_of=8), [samples], "per_token=['label',")
-
-    classes = from_tokenizer(bert, multiple_of=8, per_token=[])
-    assert classes(samples)["labels"].tolist() == [label]
-    tags = from_tokenizer(
-        bert, multiple_of=8, per_token=["label"], value={"label": -100}
-    )
-    assert tags(samples)["labels"].tolist() == [label + [-100] * 5]
-
-
-def test_a_guess_that_changes_between_batches_is_reported(bert):
-    def batch(*sizes):
-        return [{"input_ids": ids(n), "labels": ids(m)} for n, m in sizes]
-
-    batches = [batch((1, 2), (2, 1)), batch((1, 1), (2, 2))]
-    warns_once(from_tokenizer(bert, multiple_of=8), batches, "per_token=")
-
-
-def test_clear_per_token_labels_need_no_argument(bert):
-    samples = [{"input_ids": ids(n), "labels": [1] * n} for n in (1, 2)]
-    theirs = DataCollatorForTokenClassification(bert, pad_to_multiple_of=4)
-    assert_same(from_tokenizer(bert, multiple_of=4), theirs, samples)
+def test_every_field_of_ids_gets_the_pad_token(gpt2):
+    samples = [
+        {"chosen": gpt2(text), "rejected_input_ids": gpt2(text)["input_ids"]}
+        for text in ("Hi there", "Hi")
+    ]
+    batch = from_tokenizer(gpt2)(samples)
+    assert batch["chosen"]["input_ids"][1, 1] == 50256
+    assert batch["rejected_input_ids"][1, 1] == 50256
 
 
 def test_float_labels_come_with_the_loss_that_skips_their_padding(bert):
     samples = [{"input_ids": ids(n), "labels": [2.0] * n} for n in (1, 3)]
     advice = "mse_loss(predicted[real], labels[real])"
-    labels = warns_once(from_tokenizer(bert), [samples], advice)["labels"]
+    with pytest.raises(ValueError, match=re.escape(advice)):
+        from_tokenizer(bert)(samples)
+    labels = from_tokenizer(bert, value={"labels": -100})(samples)["labels"]
     real, predicted = labels != -100, torch.zeros(2, 3)
     assert mse_loss(predicted[real], labels[real]) == 4
-    assert from_tokenizer(bert, value={"labels": -100})(samples)["labels"].equal(labels)
 
 
 def test_word_ids_by_each_piece_of_advice(bert):
@@ -172,18 +157,18 @@ def test_word_ids_by_each_piece_of_advice(bert):
 
     for sample in samples:
         sample["word_ids"] = [-100 if n is None else n for n in sample["word_ids"]]
-    warns_once(from_tokenizer(bert), [samples], "value={'word_ids': -100}")
-    batch = from_tokenizer(bert, value={"word_ids": -100})(samples)
+    batch = from_tokenizer(bert)(samples)
     assert batch["word_ids"][1].tolist() == [-100, 0, -100, -100]
 
 
-def test_the_extra_axis_of_return_tensors_is_named(bert):
-    samples = [bert(text, return_tensors="pt") for text in ("a b", "c")]
-    with pytest.raises(ValueError, match="'input_ids': sample 0 .* extra axis"):
-        from_tokenizer(bert, multiple_of=8)(samples)
-    batch = warns_once(from_tokenizer(bert), [samples], "extra axis")
-    expected = bert(["a b", "c"], padding=True, return_tensors="pt")
-    assert all(batch[key][:, 0].equal(expected[key]) for key in expected)
+@pytest.mark.parametrize("kind", ["pt", "np"])
+@pytest.mark.parametrize("multiple", [None, 8])
+def test_the_extra_axis_of_return_tensors_goes(tokenizer, kind, multiple):
+    texts, options = ["a b c", "d"], {"return_offsets_mapping": True}
+    samples = [tokenizer(text, return_tensors=kind, **options) for text in texts]
+    options |= {"padding": True, "pad_to_multiple_of": multiple, "return_tensors": "pt"}
+    batch = from_tokenizer(tokenizer, multiple_of=multiple)(samples)
+    torch.testing.assert_close(dict(batch), dict(tokenizer(texts, **options)))
 
 
 @pytest.mark.parametrize("side", ["right", "left"])
@@ -195,7 +180,8 @@ def test_padded_choices_come_last_and_can_be_masked(bert, side):
         {**tokenizer(texts), "scores": [1.0] * len(texts)}
         for texts in (["a", "b c", "d"], ["e f", "g"])
     ]
-    warns_once(from_tokenizer(tokenizer), [samples], "attention_mask'].any(-1)")
+    with pytest.raises(ValueError, match="sample 1 has 2 rows.*choices=True"):
+        from_tokenizer(tokenizer)(samples)
     collate = from_tokenizer(tokenizer, choices=True)
     batch, alone = collate(samples), collate(samples[1:])
     assert batch.pop("scores")[1].tolist() == [1, 1, 0] and alone.pop("scores").all()
@@ -225,42 +211,31 @@ def test_fields_of_tokens_by_tokens(bert, sizes):
     samples = [
         {"input_ids": ids(len(x)), "attention_mask": x, "arcs": x} for x in square
     ]
-    collate = from_tokenizer(
-        bert,
-        multiple_of=4,
-        per_token=["arcs"],
-        axes={"arcs": (0, 1)},
-        value={"arcs": 0},
-    )
+    collate = from_tokenizer(bert, multiple_of=4, axes={"arcs": (0, 1)})
     batch = collate(samples)
     assert batch["arcs"].shape == (2, 4, 4)
     assert batch["attention_mask"].equal(batch["arcs"])
 
 
-def test_left_padding_warns_of_answer_positions(bert):
-    tokenizer = copy.deepcopy(bert)
-    tokenizer.padding_side = "left"
-    samples = [{"input_ids": ids(n), "start_positions": 0} for n in (1, 2)]
-    warns_once(from_tokenizer(tokenizer), [samples], "padding_side = 'right'")
-    assert from_tokenizer(bert)(samples)["input_ids"][:, 0].tolist() == [7, 7]
-
-
-def test_a_processor_by_its_advice(bert):
+def test_a_processors_own_output(bert):
     processor = CLIPProcessor(CLIPImageProcessorPil(), bert)
-    with pytest.raises(TypeError, match="processor.tokenizer.*concatenate="):
+    with pytest.raises(TypeError, match="processor.tokenizer"):
         from_tokenizer(processor)
-    samples = [{"input_ids": ids(n), "pixel_values": torch.ones(n, 6)} for n in (1, 2)]
-    warns_once(from_tokenizer(bert), [samples], "concatenate=['pixel_values']")
-    collate = from_tokenizer(
-        processor.tokenizer, concatenate=["pixel_values"], multiple_of=8
-    )
-    assert collate(samples)["pixel_values"].shape == (3, 6)
+    texts, images = ["a b c", "d"], [Image.new("RGB", (9, n), n) for n in (9, 12)]
+    expected = processor(images, texts, padding=True, return_tensors="pt")
+    for kind in (None, "pt"):
+        pairs = zip(images, texts, strict=True)
+        samples = [
+            processor(image, [text], return_tensors=kind) for image, text in pairs
+        ]
+        batch = from_tokenizer(processor.tokenizer)(samples)
+        torch.testing.assert_close(dict(batch), dict(expected))
 
 
 def test_texts_without_tokens_and_bool_labels(gpt2):
     assert from_tokenizer(gpt2)([gpt2("")])["input_ids"].dtype == torch.int64
     samples = [{"input_ids": ids(n), "labels": [True] * n} for n in (1, 2)]
-    with pytest.raises(ValueError, match="'labels': the pad value -100"):
+    with pytest.raises(ValueError, match="'labels': .* cannot hold -100"):
         from_tokenizer(gpt2)(samples)
     batch = from_tokenizer(gpt2, dtype={"labels": torch.int64})(samples)
     assert batch["labels"].tolist() == [[1, -100], [1, 1]]
@@ -270,14 +245,13 @@ def test_texts_without_tokens_and_bool_labels(gpt2):
     ("options", "samples", "message"),
     [
         ({"per_token": ["tags"]}, [{"tags": [1]}], "'tags': sample 0 has 1 item"),
-        ({"per_token": ["tags"]}, [{}], "'tags': sample 0 lacks"),
+        ({"per_token": ["tags"]}, [{}], "per_token= names the field 'tags'"),
         ({"per_token": True}, [{}], "Name the fields"),
         ({"choices": True}, [{}], "sample 0 is not a list of choices"),
         ({"length": 1}, [{}], "'input_ids': sample 0 has length 2"),
         ({"length": {"labels": 1}}, [{"labels": [1, 2]}], "'labels': sample 0 has"),
         ({"length": {"tags": 1}}, [{}], "length= names the field 'tags'"),
         ({"length": int(1e30)}, [{}], "model_max_length"),
-        ({"value": 0}, [{}], "Name its field"),
         ({}, [{"label": None}], "'label': sample 0 is None.*remove it"),
         ({}, [{"input_ids": [[1], [2]]}, {}], "sample 1 is not a list of choices"),
     ],

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 import torch
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from padwise import PackCollator, pack
@@ -26,7 +26,6 @@ class Sample:
     input_ids: list[int]
 
 
-@pytest.mark.filterwarnings("ignore:.*nothing to train on")
 @settings(max_examples=60)
 @given(
     st.lists(st.lists(TOKEN, max_size=5), min_size=1, max_size=6).filter(any),
@@ -42,6 +41,7 @@ def test_it_equals_an_obvious_loop(tokens, extra, capacity):
         }
         for sample in tokens
     ]
+    assume(all(any(any(s[name]) for s in samples) for name in extra - {"labels"}))
     groups = pack(map(len, tokens), capacity) if capacity else [range(len(tokens))]
     rows = []
     for group in groups:
@@ -72,8 +72,8 @@ def test_own_labels_are_kept_and_not_modified():
     assert batch["attention_mask"].dtype == torch.half
 
 
-def test_a_batch_with_nothing_to_train_on_warns():
-    with pytest.warns(UserWarning, match="'assistant_masks' is 0 in every sample"):
+def test_a_batch_with_nothing_to_train_on_is_refused():
+    with pytest.raises(ValueError, match="'assistant_masks': it is 0 in every sample"):
         PackCollator()([{"input_ids": [5, 6], "assistant_masks": [0, 0]}])
 
 
@@ -113,11 +113,11 @@ def test_the_advice_for_a_dict_of_columns_works(gpt2):
 
 
 def test_the_advice_for_a_mask_of_another_name_works():
-    sample = {"input_ids": [5, 6, 7], "loss_mask": [0, 0, 1]}
-    with pytest.raises(ValueError, match="field 'loss_mask'") as caught:
+    sample = {"input_ids": [5, 6, 7], "answer_mask": [0, 0, 1]}
+    with pytest.raises(ValueError, match="field 'answer_mask'") as caught:
         PackCollator()([sample])
     name = re.search(r"rename it '(\w+)'", str(caught.value))[1]
-    sample[name] = sample.pop("loss_mask")
+    sample[name] = sample.pop("answer_mask")
     assert PackCollator()([sample])["labels"].tolist() == [[-100, -100, 7]]
 
 
@@ -238,6 +238,6 @@ def test_a_huge_mask_is_refused_and_each_way_out_works(
 @pytest.mark.parametrize(
     "extra", [{"text": "Hi"}, {"token_type_ids": [0, 0]}, {"id": 1}]
 )
-def test_a_field_that_is_no_loss_mask_is_not_to_be_renamed(extra):
+def test_a_field_that_is_no_answer_mask_is_not_to_be_renamed(extra):
     with pytest.raises(ValueError, match=r"no place for\. Remove it"):
         PackCollator()([{"input_ids": [5, 6]} | extra])

@@ -6,7 +6,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from transformers import (
     BatchEncoding,
-    DataCollatorForTokenClassification,
     DataCollatorWithPadding,
     Trainer,
     TrainingArguments,
@@ -15,9 +14,6 @@ from transformers import (
 from padwise import PadCollator, TokenizeCollator
 
 TEXTS = st.lists(st.text("ab é日.", min_size=1, max_size=12), min_size=1, max_size=5)
-pytestmark = pytest.mark.filterwarnings(
-    "ignore:field "
-)  # test_from_tokenizer has these
 PAIRS = [("The harvest was good.", 0), ("Thank you.", 1)]
 
 
@@ -46,15 +42,6 @@ def test_equals_hugging_face(tokenizer, texts, multiple, length, label, key, fla
     theirs = DataCollatorWithPadding(
         tokenizer, "max_length" if length else True, length, multiple
     )
-    assert_same(ours(samples), theirs(samples))
-
-
-@given(texts=TEXTS, multiple=st.sampled_from([None, 8]))
-def test_pads_per_token_labels(tokenizer, texts, multiple):
-    samples = [dict(tokenizer(text)) for text in texts]
-    samples = [{**s, "labels": [1] * len(s["input_ids"])} for s in samples]
-    theirs = DataCollatorForTokenClassification(tokenizer, pad_to_multiple_of=multiple)
-    ours = PadCollator.from_tokenizer(tokenizer, multiple_of=multiple)
     assert_same(ours(samples), theirs(samples))
 
 
@@ -157,6 +144,7 @@ def test_a_pair_needs_room_for_both_texts(bert):
         (["Peter", "Blackburn"], [1, 2]),
         {"text": ["Peter", "Blackburn"], "ner_tags": ["B", "I"]},
         (["Peter", "and", "Paul"], [1, 0, 1]),
+        (["Peter", "Paul"], 1),
     ],
 )
 def test_words_are_not_taken_for_a_pair(bert, sample):
@@ -164,24 +152,16 @@ def test_words_are_not_taken_for_a_pair(bert, sample):
         TokenizeCollator(bert, 8)([sample])
 
 
-def test_a_pair_in_a_list_works_with_a_warning(bert):
-    with pytest.warns(UserWarning, match="Make a pair of texts a tuple"):
-        listed, _ = TokenizeCollator(bert, 8)([(["a", "b"], 1)])
-    assert_same(listed, TokenizeCollator(bert, 8)([(("a", "b"), [0, 1])])[0])
+def test_the_encoding_knows_each_tokens_word(tokenizer):
+    encoding, _ = TokenizeCollator(tokenizer, None)(PAIRS)
+    expected = tokenizer([text for text, _ in PAIRS], padding=True)
+    assert encoding.word_ids(1) == expected.word_ids(1)
 
 
 def test_raw_text_takes_the_arguments_that_its_messages_name(bert):
     collate = TokenizeCollator(bert, 8, keep=["label"], dtype={"boxes": torch.half})
     batch = collate([{"text": "a", "label": None, "boxes": []}])
     assert batch["labels"] == [None] and batch["boxes"].dtype == torch.half
-
-
-def test_raw_text_warns_of_a_pad_value_that_could_be_a_class(bert):
-    samples = [{"text": "a", "tags": [1] * n} for n in (1, 2)]
-    with pytest.warns(UserWarning, match="value={'tags': -100}"):
-        TokenizeCollator(bert, 8)(samples)
-    batch = TokenizeCollator(bert, 8, value={"tags": -100})(samples)
-    assert batch["tags"].tolist() == [[1, -100], [1, 1]]
 
 
 def test_a_missing_pad_token_is_named(gpt2):

@@ -1,18 +1,18 @@
-"""What a collator does with each field, read from its arguments when it is built."""
+"""A collator's arguments, checked and sorted by field when it is built."""
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias, TypeVar
 
 from padwise._arguments import plain_number
-from padwise._collate.fields import in_field
+from padwise._collate.structure import in_field
 from padwise._pad.options import PadOptions
 
 T = TypeVar("T")
-Field = str | int
-PerField: TypeAlias = T | Mapping[Field, T]
-Fields = bool | Field | Collection[Field]
-Groups = Collection[Field] | Collection[Collection[Field]]
+Name = str | int
+PerField: TypeAlias = T | Mapping[Name, T]
+Names = bool | Name | Collection[Name]
+Groups = Collection[Name] | Collection[Collection[Name]]
 
 
 @dataclass(frozen=True)
@@ -28,31 +28,39 @@ class Selection:
 
 
 @dataclass(frozen=True)
-class CollateOptions:
-    usual: PadOptions  # for any field that is not in `special`
-    special: Mapping[str, PadOptions]
-    masks: Selection = Selection()
-    lengths: Selection = Selection()
-    keep: Selection = Selection()
-    concatenate: Selection = Selection()
-    choices: Selection = Selection()  # fields with several sequences in each sample
-    same_width: tuple[tuple[str, ...], ...] = ()
-    named_in: Mapping[str, str] = field(default_factory=dict)  # field -> argument
+class Options:
+    usual: PadOptions  # what was given as one setting
+    by_field: Mapping[str, Mapping[str, Any]]  # what was given in a dict
+    masks: Selection
+    lengths: Selection
+    keep: Selection
+    concatenate: Selection
+    same_width: tuple[tuple[str, ...], ...]
+    per_token: tuple[str, ...] | None
+    choices: bool
+    flat: bool
+    named_in: Mapping[str, str]  # each field that is named, and by which argument
+    tokenizer: Any = None
+
+    def own(self, name: str) -> Mapping[str, Any]:
+        return self.by_field.get(name, {})
 
     def padding(self, name: str) -> PadOptions:
-        return self.special.get(name, self.usual)
+        return self.usual._replace(**self.own(name))
 
 
 def read_options(
     *,
-    masks: Fields = False,
-    lengths: Fields = False,
-    keep: Fields = False,
-    concatenate: Fields = False,
+    masks: Names = False,
+    lengths: Names = False,
+    keep: Names = False,
+    concatenate: Names = False,
     same_width: Groups = (),
+    per_token: Names | None = None,
+    choices: bool = False,
+    flat: bool = False,
     **padding: PerField[Any],
-) -> CollateOptions:
-    """Check `PadCollator`'s arguments, and sort them by field."""
+) -> Options:
     for_all: dict[str, Any] = {}
     by_field: dict[str, dict[str, Any]] = {}
     named_in = {}
@@ -65,30 +73,42 @@ def read_options(
             for_all[argument] = setting
 
     usual = PadOptions(**for_all).checked()
-    special = {}
     for name, own in by_field.items():
         with in_field(name):
-            special[name] = usual._replace(**own).checked()
+            checked = usual._replace(**own).checked()
+        by_field[name] = {argument: getattr(checked, argument) for argument in own}
 
+    if isinstance(per_token, bool):
+        raise TypeError(
+            f"per_token is {per_token}. Name the fields, as in per_token=['labels'], "
+            "or pass per_token=[] for none."
+        )
     chosen = {
-        "masks": select(masks),
-        "lengths": select(lengths),
-        "keep": select(keep),
-        "concatenate": select(concatenate),
+        "masks": _select(masks),
+        "lengths": _select(lengths),
+        "keep": _select(keep),
+        "concatenate": _select(concatenate),
     }
-    for argument, selection in chosen.items():
+    for argument, selection in {**chosen, "per_token": _select(per_token)}.items():
         named_in.update(dict.fromkeys(selection.names, argument))
     groups = _read_groups(same_width)
     named_in.update({name: "same_width" for group in groups for name in group})
 
-    options = CollateOptions(
-        usual, special, same_width=groups, named_in=named_in, **chosen
+    options = Options(
+        usual,
+        by_field,
+        same_width=groups,
+        per_token=None if per_token is None else _select(per_token).names,
+        choices=choices,
+        flat=flat,
+        named_in=named_in,
+        **chosen,
     )
     _check_groups(options)
     return options
 
 
-def select(fields: Any) -> Selection:
+def _select(fields: Any) -> Selection:
     """Read True, one name, several names, or a dict from each name to a new key."""
     fields = plain_number(fields)
     if fields is None or isinstance(fields, bool):
@@ -108,7 +128,7 @@ def _read_groups(same_width: Any) -> tuple[tuple[str, ...], ...]:
     groups = [same_width] if _is_one_name(same_width) else list(same_width)
     if groups and all(map(_is_one_name, groups)):
         groups = [groups]
-    names = tuple(select(group).names for group in groups)
+    names = tuple(_select(group).names for group in groups)
     every_name = [name for group in names for name in group]
     if any(len(group) < 2 for group in names) or len(set(every_name)) < len(every_name):
         raise ValueError(
@@ -118,18 +138,13 @@ def _read_groups(same_width: Any) -> tuple[tuple[str, ...], ...]:
     return names
 
 
-def _check_groups(options: CollateOptions) -> None:
+def _check_groups(options: Options) -> None:
     """Make sure that nothing else decides the width of a field in `same_width`."""
     for group in options.same_width:
         first = options.padding(group[0])
         for name in group:
             own = options.padding(name)
             with in_field(name):
-                if name in options.keep or name in options.concatenate:
-                    raise ValueError(
-                        "it is not padded, so it has no width. Take it out of "
-                        "same_width=, or out of keep= and concatenate=."
-                    )
                 if isinstance(own.axes, tuple) and len(own.axes) > 1:
                     raise ValueError(
                         "same_width= is for fields with one ragged axis. Take this "

@@ -19,9 +19,10 @@ from padwise._collate.pack_shape import Rows, fill_rows
 from padwise._pad.limits import check_width
 from padwise._pad.masks import IGNORE
 from padwise._pad.pad import pad
+from padwise._pickling import PickledAsCall
 
 
-class PackCollator:
+class PackCollator(PickledAsCall):
     """A ``collate_fn`` that joins samples into one row, for a decoder like GPT-2.
 
     It gives a dict for ``model(**batch)``, with ``input_ids``, ``position_ids`` that
@@ -33,9 +34,9 @@ class PackCollator:
     boundaries, with no error. Compare once with your own model, as in chapter 11.
 
     A sample is a sequence of ids, or a mapping or dataclass with ``input_ids``. That
-    may also have unshifted ``labels``, an ``attention_mask`` of ones, and
-    ``assistant_masks`` or ``completion_mask``. Where either of those two is 0, the
-    label is -100. Any other field is an error.
+    may also have unshifted ``labels``, an ``attention_mask`` of ones, and a loss
+    mask: ``assistant_masks``, ``completion_mask`` or ``loss_mask``. Where that is 0,
+    the label is -100. Any other field is an error.
 
     >>> sample = {"input_ids": [5, 6, 7], "assistant_masks": [0, 0, 1]}
     >>> PackCollator()([sample, sample])["labels"].tolist()
@@ -48,8 +49,8 @@ class PackCollator:
 
     With Hugging Face's ``Trainer``:
 
-    - Set ``remove_unused_columns=False``, or it drops those two masks before the
-      collator sees them, and trains on the prompts too. `PaddedTrainer` keeps them.
+    - Set ``remove_unused_columns=False``, or it drops the loss mask before the
+      collator sees it, and trains on the prompts too. `PaddedTrainer` keeps it.
     - ``predict`` gives one result for each packed row, not for each sample. To predict,
       use a collator that pads.
     - To count tokens, set ``include_num_input_tokens_seen="all"`` and give no
@@ -57,8 +58,6 @@ class PackCollator:
       and its count means nothing.
     - On several ranks, evaluate with a collator that pads. ``Trainer`` repeats samples
       to fill the last batches, and cannot take them out of a packed row again.
-    - A collator that pads does not apply those two masks. For it, give each sample
-      ``labels`` with -100 where the mask is 0, or the loss counts the prompts too.
 
     Args:
         capacity: Make as many rows of at most this many tokens as the batch needs,
@@ -152,6 +151,15 @@ class PackCollator:
             if len(position_ids) > 1:
                 batch.update(flash_offsets(position_ids))
         return batch
+
+    def _as_call(self) -> tuple[str, dict[str, Any], None]:
+        arguments = {
+            "capacity": self._capacity,
+            "rows": self._shape[0] if self._shape else None,
+            "block_mask": self._block_mask,
+            "mask_dtype": self._mask_dtype,
+        }
+        return "PackCollator", arguments, None
 
 
 def _read_shape(rows: int | None, capacity: int | None) -> tuple[int, int] | None:

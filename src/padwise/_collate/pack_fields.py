@@ -1,15 +1,16 @@
 """Read the samples that `PackCollator` gets: their ids, and what to train on."""
 
 import dataclasses
-import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import torch
 
-from padwise._collate.fields import check_samples, in_field, split_fields
-from padwise._collate.hugging_face import LOSS_MASKS, TOKEN_KEYS, size_of
+from padwise._collate.field import size_of
+from padwise._collate.names import LOSS_MASKS, TOKEN_KINDS, meaning_of
+from padwise._collate.structure import check_samples, in_field, split_fields
+from padwise._collate.targets import check_something_to_learn
 from padwise._pad.fast import Joined, join_quickly
 from padwise._pad.masks import IGNORE
 from padwise._pad.reading import describe
@@ -42,19 +43,15 @@ def read_samples(samples: Sequence[Any]) -> tuple[Joined, np.ndarray]:
     for name in LOSS_MASKS:
         if name in fields:
             labels = np.where(fields[name], labels, IGNORE)
-            if not fields[name].any():
-                warnings.warn(
-                    f"field {name!r} is 0 in every sample of a batch, so there is "
-                    "nothing to train on. Check how it is made, and that truncation "
-                    "leaves some of each answer.",
-                    stacklevel=3,
-                )
+            with in_field(name):
+                check_something_to_learn(fields[name])
     return ids, labels
 
 
 def _columns(samples: Sequence[Any]) -> dict[str, list[Any]]:
     check_samples(samples)
-    columns = dict(split_fields([_as_mapping(sample) for sample in samples], ""))
+    fields = split_fields([_as_mapping(sample) for sample in samples], "")
+    columns = {name: column for _, name, column in fields}
     if "input_ids" not in columns:
         with in_field("input_ids"):
             raise ValueError("sample 0 lacks this key. Tokenize it first.")
@@ -62,7 +59,7 @@ def _columns(samples: Sequence[Any]) -> dict[str, list[Any]]:
         if name not in _FIELDS:
             fix = "Remove it from the data set."
             per_token = size_of(column[0]) == size_of(columns["input_ids"][0])
-            if per_token and name not in TOKEN_KEYS:
+            if per_token and meaning_of(name).kind not in TOKEN_KINDS:
                 fix = (
                     "If it marks the tokens to train on, rename it 'completion_mask', "
                     "and if it holds their labels, 'labels'. If not, remove it from "

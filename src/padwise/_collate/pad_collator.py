@@ -1,29 +1,28 @@
 """The collator for any samples. `walk.py` does its work."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
-from typing import Any
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, Self
 
 import torch
 
-from padwise._collate.doubts import TokenDoubts
-from padwise._collate.from_tokenizer import TokenPadCollator
-from padwise._collate.options import Field, Fields, Groups, PerField, read_options
+from padwise._collate.options import Groups, Name, Names, PerField, read_options
+from padwise._collate.tokenizers import as_encoding, check_tokenizer
 from padwise._collate.walk import collate
 from padwise._pad.options import Axes, Side
+from padwise._pickling import PickledAsCall
 
 
-class PadCollator:
+class PadCollator(PickledAsCall):
     """A ``collate_fn`` that pads each field and keeps the samples' structure.
 
     Mappings, tuples, named tuples and dataclasses are structure, and may be nested.
     Tensors, arrays and lists are data, and are padded as by `pad`. Scalars are
-    stacked. Strings, and lists of strings, come back in a list.
+    stacked. Strings, and lists of strings, come back in a list. Unlike in
+    ``default_collate``, a list ``[x, y]`` is one field, and Python floats become
+    float32.
 
-    Two things differ from ``default_collate``. A list ``[x, y]`` is one field, so
-    return ``(x, y)`` for two. And Python floats become float32, so give a field of
-    timestamps ``dtype=torch.float64``.
-
-    >>> collate = PadCollator(value={"tags": -100}, masks=["ids"])
+    >>> collate = PadCollator(masks=["ids"])
     >>> batch = collate([{"ids": [7, 8], "tags": [1, 0]}, {"ids": [9], "tags": [1]}])
     >>> batch["tags"].tolist(), batch["ids_mask"].tolist()
     ([[1, 0], [1, -100]], [[True, True], [True, False]])
@@ -32,28 +31,58 @@ class PadCollator:
     nested: ``"ids"``, ``0``, ``"audio.frames"``. A name that matches no field is an
     error.
 
-    No field is treated in a special way because of its name, so for tokenized samples
-    use `from_tokenizer`. Here you only get a warning, once, if ``attention_mask`` is
-    not padded with 0, or ``labels`` beside ``input_ids`` not with -100. To end it, name
-    that field in ``value``.
+    A plain field is padded with 0. The keys below have a treatment of their own, also
+    after a prefix, as in ``ner_tags`` or ``chosen_input_ids``. To change it, name the
+    field in an argument. Where the right treatment cannot be known, the batch is
+    refused, and the error names the argument that settles it.
+
+    - **Ids:** ``input_ids`` get the pad token, with `from_tokenizer`.
+    - **Labels:** ``labels``, ``label``, ``label_ids``, ``tags`` and ``word_ids`` get
+      -100. Floats that need padding are refused, since their losses do not skip it.
+    - **Masks:** ``attention_mask``, ``pixel_mask``, ``mask`` and ``masks`` get 0.
+      ``key_padding_mask`` and ``special_tokens_mask`` get 1. ``padding_mask`` and
+      ``pad_mask`` get the opposite of what they hold on real data.
+    - **Loss masks:** where ``assistant_masks``, ``completion_mask`` or ``loss_mask`` is
+      0, the label becomes -100. If there are no labels, they are made from the ids.
+    - **More about each token:** ``token_type_ids``, ``mm_token_type_ids``,
+      ``segment_ids``, ``position_ids`` and ``offset_mapping`` get 0.
+    - **Answers:** ``start_positions`` and ``end_positions`` move with their tokens.
+    - **Sound and images:** ``input_values``, ``input_features``, ``pixel_values`` and
+      ``pixel_values_videos`` lose the first axis of size 1 that a processor adds, as
+      do the ids. Patches are joined end to end, as are ``image_grid_thw``,
+      ``video_grid_thw``, ``image_sizes`` and ``second_per_grid_ts``.
 
     Args:
-        value, side, length, multiple_of, axes, dtype: As in `pad`. Each takes one
-            setting for every field, or a dict from field name to setting. So
-            ``multiple_of=8`` also widens a one-hot label of 3 classes to 8, and
-            ``multiple_of={"ids": 8}`` does not.
+        value: As in `pad`. This and the next five take one setting, or a dict from
+            field name to setting. One value is for the ids and the plain fields, and
+            for the labels too if it is below 0.
+        side, axes, dtype: As in `pad`. The side of ``input_ids`` is also that of the
+            fields with one item for each token.
+        length, multiple_of: As in `pad`, and shared with those fields in the same way.
+            One number is for every sequence. A field that could be something else,
+            such as a one-hot label or an image, is refused until you name the fields.
         masks: The fields to give a mask, or ``True`` for all that are padded. In a
             mapping, the mask of ``"ids"`` is added as ``"ids_mask"``. Anywhere else
             the field becomes a tuple ``(values, mask)``. A model reads its mask by
             name, so a dict chooses the key: ``{"input_values": "attention_mask"}``.
         lengths: The same for lengths: ``"ids_lengths"``, or the tuple's last item.
+        flat: Put each mask right after its field, so that ``(x, y)`` or ``[x, y]``
+            gives ``x, x_mask, y``. A dataclass gives a dict.
         keep: Fields to leave as a list with one item per sample. Name a list of
             strings here if it can be empty: ``[]`` alone is taken for numbers.
         same_width: Fields to pad to one width, such as ``["chosen", "rejected"]``, or
             a list of such groups.
         concatenate: Fields to join along their first axis, with no padding and no
-            batch axis, such as the image patches of a vision-language model.
+            batch axis.
+        per_token: All your labels and other fields with one item for each token of
+            ``input_ids``, or ``[]`` for none. Only those share its width. A sample in
+            which one has another length is an error.
+        choices: ``input_ids`` holds a list of ids for each choice, and samples may
+            have one choice, or differ in how many. The real choices are then
+            ``batch["attention_mask"].any(-1)``: set the others' logits to ``-inf``.
     """
+
+    tokenizer: Any = None  # Trainer looks for this, to save it
 
     def __init__(
         self,
@@ -64,87 +93,68 @@ class PadCollator:
         multiple_of: PerField[int | None] = None,
         axes: PerField[Axes] = None,
         dtype: PerField[torch.dtype | None] = None,
-        masks: Fields = False,
-        lengths: Fields = False,
-        keep: Fields = False,
+        masks: Names = False,
+        lengths: Names = False,
+        flat: bool = False,
+        keep: Names = False,
         same_width: Groups = (),
-        concatenate: Fields = False,
-    ) -> None:
-        self._options = read_options(
-            value=value,
-            side=side,
-            length=length,
-            multiple_of=multiple_of,
-            axes=axes,
-            dtype=dtype,
-            masks=masks,
-            lengths=lengths,
-            keep=keep,
-            same_width=same_width,
-            concatenate=concatenate,
-        )
-        self._doubts = TokenDoubts(value)
-
-    def __call__(self, samples: Sequence[Any]) -> Any:
-        """Turn a list of samples into one batch."""
-        return collate(samples, self._options, self._doubts)
-
-    @staticmethod
-    def from_tokenizer(
-        tokenizer: Any,
-        *,
-        length: PerField[int | None] = None,
-        multiple_of: PerField[int | None] = None,
-        value: Mapping[Field, float] | None = None,
-        keep: Collection[Field] = (),
-        per_token: Collection[str] | None = None,
+        concatenate: Names = False,
+        per_token: Collection[Name] | None = None,
         choices: bool = False,
-        concatenate: Collection[Field] = (),
-        dtype: Mapping[Field, torch.dtype] | None = None,
-        axes: Mapping[Field, Axes] | None = None,
-    ) -> Callable[[Sequence[Any]], Any]:
-        """A collator for tokenized samples, in place of ``DataCollatorWithPadding``.
+    ) -> None:
+        self._arguments: dict[str, Any] = {
+            "value": value,
+            "side": side,
+            "length": length,
+            "multiple_of": multiple_of,
+            "axes": axes,
+            "dtype": dtype,
+            "masks": masks,
+            "lengths": lengths,
+            "flat": flat,
+            "keep": keep,
+            "same_width": same_width,
+            "concatenate": concatenate,
+            "per_token": per_token,
+            "choices": choices,
+        }
+        self._options = read_options(**self._arguments)
 
-        It gives a ``BatchEncoding`` with the same keys and tensors, on the
-        tokenizer's padding side: ``label`` is renamed ``labels``, and a missing
-        ``attention_mask`` is added. Strings are passed through.
+    @classmethod
+    def from_tokenizer(cls, tokenizer: Any, **options: Any) -> Self:
+        """A `PadCollator` with the tokenizer's pad token, pad type and padding side.
 
-        Ragged ``labels`` are padded with -100, as by Hugging Face's collators for
-        token classification and seq2seq, but no ``decoder_input_ids`` are made. Only
-        cross-entropy on class ids skips -100: take any other loss over
-        ``labels != -100``. Other ragged fields get 0. Wherever it has had to guess,
-        it warns once and names the argument that settles it.
-
-        Unlike `PackCollator`, it does not apply ``assistant_masks`` or
-        ``completion_mask``. Set the labels to -100 where those are 0, or it warns.
+        It takes the place of ``DataCollatorWithPadding``, and of Hugging Face's
+        collators for token classification, seq2seq and multiple choice. It gives a
+        ``BatchEncoding`` with the same keys and tensors: ``label`` is renamed
+        ``labels``, integer ids and labels become int64, and a missing
+        ``attention_mask`` is added. It makes no ``decoder_input_ids``.
 
         Args:
             tokenizer: A Hugging Face tokenizer that has a pad token.
-            length, multiple_of: As in `pad`. One number is for ``input_ids`` and every
-                field with one item per token. A dict also gives other fields a width
-                of their own: ``{"input_ids": 128, "labels": 32}``.
-            value: Pad values by field name, such as ``{"ner_tags": -100}``.
-            keep: Fields to leave as lists.
-            per_token: Your fields with one item per token, such as ``["labels"]``, or
-                ``[]`` for none. A sample in which one has another length is an error.
-                By default, a field that is as long as the ids is taken for one.
-            choices: Each sample holds a list of ids for each choice, as for
-                ``DataCollatorForMultipleChoice``. If their number differs, the real
-                choices are ``batch["attention_mask"].any(-1)``: set the logits of the
-                others to ``-inf``.
-            concatenate: Fields to join along their first axis, such as image patches.
-            dtype, axes: As in `pad`, by field name. Integer ids and labels become
-                int64 unless you name them here.
+            **options: Any of `PadCollator`'s, such as ``multiple_of=8`` or
+                ``side="right"``.
         """
-        return TokenPadCollator(
-            tokenizer,
-            length=length,
-            multiple_of=multiple_of,
-            value={} if value is None else value,
-            dtype={} if dtype is None else dtype,
-            axes={} if axes is None else axes,
-            keep=keep,
-            concatenate=concatenate,
-            per_token=per_token,
-            choices=choices,
-        )
+        check_tokenizer(tokenizer)
+        given = {name: x for name, x in options.items() if x is not None}
+        collator = cls(**given)
+        collator.tokenizer, collator._arguments = tokenizer, given
+        return collator
+
+    def __call__(self, samples: Sequence[Any]) -> Any:
+        """Turn a list of samples into one batch."""
+        options, tokenizer = self._options, self.tokenizer
+        if tokenizer is None:
+            return collate(samples, options)
+        # The tokenizer is read now, as a program may change its side between calls.
+        usual = options.usual
+        if not isinstance(self._arguments.get("side"), str):
+            usual = usual._replace(side=tokenizer.padding_side)
+        batch = collate(samples, replace(options, usual=usual, tokenizer=tokenizer))
+        return as_encoding(batch) if isinstance(batch, Mapping) else batch
+
+    def _as_call(self) -> tuple[str, dict[str, Any], None]:
+        if self.tokenizer is None:
+            return "PadCollator", self._arguments, None
+        arguments = {"tokenizer": self.tokenizer, **self._arguments}
+        return "PadCollator.from_tokenizer", arguments, None

@@ -2,44 +2,31 @@
 
 import sys
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import torch
 
 from padwise._arguments import read_optional_count
-from padwise._collate.doubts import WarnOnce, question_pad_values
-from padwise._collate.fields import in_field, is_text
-from padwise._collate.hugging_face import (
-    are_floats,
-    check_keys,
-    check_tokenizer,
-    padded_labels,
-    read_dataclasses,
-    rename_labels,
-    sizes_of,
+from padwise._collate.options import Name
+from padwise._collate.pad_collator import PadCollator
+from padwise._collate.structure import (
+    check_samples,
+    in_field,
+    is_dataclass_sample,
+    split_fields,
 )
-from padwise._collate.options import Field, read_options, select
-from padwise._collate.walk import collate
-from padwise._pad.masks import IGNORE
-from padwise._pad.pad import pad
 from padwise._pad.reading import describe
-
-_PAIR_OR_WORDS = (
-    "Make a pair of texts a tuple. For a list of words, tokenize it ahead with "
-    "is_split_into_words=True, and use PadCollator.from_tokenizer."
-)
+from padwise._pickling import PickledAsCall
 
 
-class TokenizeCollator:
+class TokenizeCollator(PickledAsCall):
     """A ``collate_fn`` that tokenizes raw text, padding each batch to its longest.
 
     ``(text, label)`` samples give ``(encoding, labels)``. Mappings and dataclasses give
-    one ``BatchEncoding`` that also holds their other fields, with ``label`` renamed
-    ``labels``. A text is a string or a tuple of two strings, never a list of words. A
-    label of 0.7 stays 0.7. Ragged labels are padded with -100, and other ragged fields
-    with 0, on the tokenizer's side. Labels are never cut with the text: for one label
-    per token, tokenize ahead and use `PadCollator.from_tokenizer`.
+    one ``BatchEncoding`` that also holds their other fields. A text is a string or a
+    tuple of two strings, never a list of words. Once it is tokenized,
+    `PadCollator.from_tokenizer` makes the batch. Labels are never cut with the text:
+    for one label per token, tokenize ahead and use that collator.
 
     With ``Trainer``, use mapping samples or ``as_dict=True``, and set
     ``remove_unused_columns=False`` so that the text reaches the collator.
@@ -61,27 +48,30 @@ class TokenizeCollator:
         *,
         text_key: str | tuple[str, str] = "text",
         as_dict: bool = False,
-        keep: Collection[Field] = (),
-        concatenate: Collection[Field] = (),
-        value: Mapping[Field, float] | None = None,
-        dtype: Mapping[Field, torch.dtype] | None = None,
+        keep: Collection[Name] = (),
+        concatenate: Collection[Name] = (),
+        value: Mapping[Name, float] | None = None,
+        dtype: Mapping[Name, torch.dtype] | None = None,
     ) -> None:
-        check_tokenizer(tokenizer)
-        self.tokenizer = tokenizer
+        options = {
+            "keep": keep,
+            "concatenate": concatenate,
+            "value": value,
+            "dtype": dtype,
+        }
+        self._pad = PadCollator.from_tokenizer(tokenizer, **options)
+        self.tokenizer, self._as_dict = tokenizer, as_dict
         self._keys = (text_key,) if isinstance(text_key, str) else tuple(text_key)
         self._max_length = read_optional_count("max_length", max_length, least=0)
         self._check_max_length(pairs=len(self._keys) > 1)
-        self._options = read_options(
-            keep=keep, concatenate=concatenate, value=value or {}, dtype=dtype
-        )
-        self._has_value = select(value).names
-        self._as_dict, self._warn = as_dict, WarnOnce()
 
     def __call__(self, samples: Sequence[Any]) -> Any:
         """Turn a list of samples into one batch."""
-        samples = read_dataclasses(samples)
-        if isinstance(samples[0], Mapping):
-            return self._mappings(samples)
+        check_samples(samples)
+        if isinstance(samples[0], Mapping) or is_dataclass_sample(samples[0]):
+            columns = {key: column for key, _, column in split_fields(samples, "")}
+            texts = self._take_texts(columns)
+            return self._collate(" and ".join(self._keys), texts, columns)
 
         for i, sample in enumerate(samples):
             if not isinstance(sample, tuple | list) or len(sample) != 2:
@@ -89,61 +79,58 @@ class TokenizeCollator:
                     f"sample {i} is {describe(sample)}, but not (text, label). Return "
                     "those two, or a mapping with a 'text' key, from the data set."
                 )
-        rest = [{"label": label} for _, label in samples]
-        encoding = self._encode("text", [text for text, _ in samples], rest)
-        labels = self._collate(rest)["label"]
-        if not self._as_dict:
-            return encoding, labels
-        encoding["labels"] = labels
-        return encoding
+        texts, labels = zip(*samples, strict=True)
+        batch = self._collate("text", texts, {"label": labels})
+        return batch if self._as_dict else (batch, batch.pop("labels"))
 
-    def _mappings(self, samples: Sequence[Any]) -> Any:
-        keys = self._keys
-        check_keys(samples, *keys)
-        texts = [
-            tuple(s[key] for key in keys) if len(keys) > 1 else s[keys[0]]
-            for s in samples
-        ]
-        rest = [{k: v for k, v in s.items() if k not in keys} for s in samples]
-        encoding = self._encode(" and ".join(keys), texts, rest)
-        if clash := sorted(set(encoding) & set(rest[0])):
+    def _take_texts(self, columns: dict[Any, list[Any]]) -> Sequence[Any]:
+        for key in self._keys:
+            if key not in columns:
+                with in_field(key):
+                    raise ValueError(
+                        f"sample 0 lacks this key; it has {list(columns)}. Add it in "
+                        "the data set. If Trainer took it out, set "
+                        "remove_unused_columns=False."
+                    )
+        texts = [columns.pop(key) for key in self._keys]
+        return texts[0] if len(texts) == 1 else list(zip(*texts, strict=True))
+
+    def _collate(self, name: str, texts: Sequence[Any], others: dict[Any, Any]) -> Any:
+        pairs = isinstance(texts[0], tuple)
+        with in_field(name):
+            _check_texts(texts, pairs)
+            self._check_max_length(pairs)
+        encoding = self.tokenizer(
+            *(map(list, zip(*texts, strict=True)) if pairs else [list(texts)]),
+            truncation=self._max_length is not None,
+            max_length=self._max_length,
+        )
+        if clash := sorted(set(encoding) & set(others)):
             with in_field(clash[0]):
                 raise ValueError(
                     "sample 0 is already tokenized. Drop the field, or use "
                     "PadCollator.from_tokenizer."
                 )
-        encoding.update(rename_labels(self._collate(rest)))
+        columns = {**encoding, **others}
+        rows = zip(*columns.values(), strict=True)
+        batch = self._pad([dict(zip(columns, row, strict=True)) for row in rows])
+        for tokens in encoding.encodings or []:  # these answer word_ids() and the like
+            tokens.pad(
+                batch["input_ids"].shape[1],
+                direction=self.tokenizer.padding_side,
+                pad_id=self.tokenizer.pad_token_id,
+                pad_token=self.tokenizer.pad_token,
+            )
+        encoding.update(batch)
         return encoding
 
-    def _collate(self, fields: list[dict[Any, Any]]) -> Any:
-        given, side = self._options, self.tokenizer.padding_side
-        special = {name: own._replace(side=side) for name, own in given.special.items()}
-        for key in padded_labels(fields):
-            if key not in self._has_value:
-                special[key] = given.padding(key)._replace(side=side, value=IGNORE)
-        usual = given.usual._replace(side=side)
-        batch = collate(fields, replace(given, usual=usual, special=special))
-        settled = self._has_value + given.concatenate.names
-        question_pad_values(fields, batch, settled, self._warn)
-        return batch
-
-    def _encode(self, name: str, texts: list[Any], rest: list[dict[Any, Any]]) -> Any:
-        pairs = isinstance(texts[0], tuple | list)
-        with in_field(name):
-            _check_texts(texts, pairs)
-            self._check_max_length(pairs)
-            if isinstance(texts[0], list):
-                _check_not_tagged_words(rest)
-                self._warn(name, f"a list of two strings is a pair. {_PAIR_OR_WORDS}")
-        encoding = self.tokenizer(
-            *(map(list, zip(*texts, strict=True)) if pairs else [texts]),
-            padding=True,
-            truncation=self._max_length is not None,
-            max_length=self._max_length,
-        )
-        for key, rows in encoding.items():  # int64 even if every text has no tokens
-            encoding[key] = pad(rows).values
-        return encoding
+    def _as_call(self) -> tuple[str, dict[str, Any], None]:
+        own = {
+            "max_length": self._max_length,
+            "text_key": self._keys,
+            "as_dict": self._as_dict,
+        }
+        return "TokenizeCollator", self._pad._as_call()[1] | own, None
 
     def _check_max_length(self, pairs: bool) -> None:
         if self._max_length is None:
@@ -163,26 +150,18 @@ class TokenizeCollator:
             )
 
 
-def _check_texts(texts: list[Any], pairs: bool) -> None:
+def _check_texts(texts: Sequence[Any], pairs: bool) -> None:
     for i, text in enumerate(texts):
-        several = isinstance(text, tuple | list)
-        parts = text if pairs and several else [text]
+        parts = text if pairs and isinstance(text, tuple) else [text]
         if len(parts) != 1 + pairs or not all(isinstance(p, str) for p in parts):
             fix = "Fix it, or filter such samples out on purpose."
+            if isinstance(text, list):
+                fix = (
+                    "Make a pair of texts a tuple. For a list of words, tokenize it "
+                    "ahead with is_split_into_words=True, and use "
+                    "PadCollator.from_tokenizer."
+                )
             raise TypeError(
                 f"sample {i} is {text!r:.60}, not "
-                f"{'a pair of strings' if pairs else 'a string'}. "
-                f"{_PAIR_OR_WORDS if isinstance(text, list) else fix}"
-            )
-
-
-def _check_not_tagged_words(rest: list[dict[Any, Any]]) -> None:
-    """Two strings in a list, with two labels, are words: a pair has one label."""
-    for key, item in rest[0].items():
-        is_label = "label" in str(key) or "tag" in str(key)
-        has_two = is_label and set(sizes_of(rest, key)) == {2}
-        if has_two and (is_text([list(item)]) or not are_floats(item)):
-            raise TypeError(
-                f"sample 0 is a list of two strings, and {key!r} has an item for each, "
-                f"so they look like words. {_PAIR_OR_WORDS}"
+                f"{'a pair of strings' if pairs else 'a string'}. {fix}"
             )

@@ -1,7 +1,7 @@
 """Pad a field in which each sample holds several sequences, as in multiple choice."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 
@@ -9,13 +9,25 @@ from padwise._pad.options import PadOptions
 from padwise._pad.pad import pad_field
 
 
-def pad_choices(
-    samples: Sequence[Any], options: PadOptions
-) -> tuple[torch.Tensor, torch.Tensor]:
-    """Values and a mask, of shape (batch, choices, width).
+class PaddedChoices(NamedTuple):
+    """Like `Padded`, with the shape (batch, choices, width)."""
 
-    The options are about the tokens. A sample's missing choices always come last, so
-    that its label still points to the right one.
+    values: torch.Tensor
+    mask: torch.Tensor
+
+    @property
+    def lengths(self) -> torch.Tensor:
+        return self.mask.sum(dim=2).cpu()
+
+    def _has_padding(self) -> bool:
+        return not self.mask.all()
+
+
+def pad_choices(samples: Sequence[Any], options: PadOptions) -> PaddedChoices:
+    """The options are about the tokens.
+
+    A sample's missing choices always come last, so that its label still points to the
+    right one.
     """
     if options.length is None:
         longest = max(len(choice) for choices in samples for choice in choices)
@@ -26,4 +38,4 @@ def pad_choices(
         nth: list[Any] = [choices[n] if n < len(choices) else [] for choices in samples]
         padded.append(pad_field(nth, options))
     values = torch.stack([choice.values for choice in padded], dim=1)
-    return values, torch.stack([choice.mask for choice in padded], dim=1)
+    return PaddedChoices(values, torch.stack([choice.mask for choice in padded], dim=1))

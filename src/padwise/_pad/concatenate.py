@@ -24,6 +24,13 @@ def concatenate(samples: Sequence[Any], dtype: torch.dtype | None) -> torch.Tens
     pairs = [(block, shape) for block, shape in pairs if shape[0] > 0] or pairs[:1]
     first, (_, *features) = pairs[0]
     for block, shape in pairs:
+        if list(shape[1:]) != features and block.sample == first.sample:
+            raise ValueError(
+                f"sample {block.sample} holds items of different shapes, "
+                f"{first.shape[1:]} and {shape[1:]}, so they cannot be joined. Take "
+                "the field out of concatenate= to pad it, and name its ragged axes in "
+                "axes= for a mask."
+            )
         if list(shape[1:]) != features:
             raise ValueError(
                 f"sample {block.sample} has shape {shape}, but sample {first.sample} "

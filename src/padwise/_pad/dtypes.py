@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from padwise._pad.options import PadOptions
-from padwise._pad.reading import Block, check_two_samples
+from padwise._pad.reading import EXACT_IN_FLOAT32, Block, check_two_samples
 
 
 def choose_dtype(blocks: Sequence[Block], options: PadOptions) -> torch.dtype:
@@ -24,13 +24,32 @@ def common_dtype(blocks: Sequence[Block], pad_value: float = 0) -> torch.dtype:
     filled = [block for block in blocks if block.data.numel()]
     typed = [block for block in filled or blocks if block.has_dtype]
     if typed:  # any Python numbers among them take this dtype, and `cast` checks them
-        return _widest(typed)
+        return _checked_for_floats(_widest(typed), filled)
     if not filled:
         return torch.tensor(pad_value).dtype
     kinds = {block.data.dtype for block in filled}
     if torch.float64 in kinds:
-        return torch.get_default_dtype()
+        return _checked_for_floats(torch.get_default_dtype(), filled)
     return torch.int64 if torch.int64 in kinds else torch.bool
+
+
+def _checked_for_floats(dtype: torch.dtype, blocks: Sequence[Block]) -> torch.dtype:
+    """Python floats may lose their last decimals, but not whole units, unasked."""
+    for block in blocks if dtype == torch.float32 else ():
+        if block.has_dtype or not block.data.is_floating_point():
+            continue
+        numbers = block.data.numpy()
+        large = numbers[np.abs(numbers) > EXACT_IN_FLOAT32]
+        with np.errstate(over="ignore"):
+            rounded = large[large.astype(np.float32) != large]
+        if len(rounded):
+            raise ValueError(
+                f"sample {block.sample} holds {rounded[0]}, which float32 would round. "
+                "Pass dtype=torch.float64 to keep such numbers, as for timestamps, or "
+                "dtype=torch.float32 to round them. A collator takes it by field, as "
+                "dtype={name: torch.float64}."
+            )
+    return dtype
 
 
 def _widest(blocks: Sequence[Block]) -> torch.dtype:

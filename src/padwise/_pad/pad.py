@@ -132,6 +132,9 @@ class Padded:
         self._layout.check_other_axes()
         return torch.from_numpy(self._layout.lengths())
 
+    def _has_padding(self) -> bool:
+        return sum(self._layout.real_cells()) < self.values.numel()
+
     def __iter__(self) -> Iterator[torch.Tensor]:
         return iter((self.values, self.mask, self.lengths))
 

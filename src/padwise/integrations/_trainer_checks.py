@@ -7,7 +7,8 @@ from torch.nn.modules.batchnorm import _BatchNorm
 from torch.utils.data import IterableDataset
 
 from padwise import BucketStream, pad
-from padwise._collate.hugging_face import LOSS_MASKS, ignores_loss_mask
+from padwise._collate.names import LOSS_MASKS
+from padwise._pad.masks import IGNORE
 
 
 def check_not_batched(dataset: Any) -> None:
@@ -29,7 +30,8 @@ def check_no_loss_mask_is_lost(dataset: Any, kept: list[str]) -> None:
         if not isinstance(first, Mapping) or name not in first or name in kept:
             continue
         labels = first.get("labels", first.get("input_ids", []))  # as collators do
-        if ignores_loss_mask(pad([labels]).values, pad([first[name]]).values):
+        labels, mask = pad([labels]).values, pad([first[name]]).values
+        if labels.shape == mask.shape and (labels[mask == 0] != IGNORE).any():
             raise ValueError(
                 f"Trainer removes the field {name!r} before the collator sees it, and "
                 "would train on the tokens where it is 0. Give each sample labels = "

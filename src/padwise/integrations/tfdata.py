@@ -9,7 +9,7 @@ import numpy as np
 import tensorflow as tf
 
 from padwise._arguments import plain_number, read_count
-from padwise._collate.fields import in_field, is_text, record_like, split_fields
+from padwise._collate.structure import in_field, is_text, record_like, split_fields
 from padwise._pad.dtypes import cast, common_dtype
 from padwise._pad.nested import read_blocks
 from padwise._pad.reading import common_ndim
@@ -101,13 +101,13 @@ def _typed(value: Any, spec: Any, name: str) -> Any:
         with in_field(name):
             return _typed_leaf(value, spec.dtype)
 
-    specs = {field: part for field, (part,) in split_fields([spec], name)}
+    specs = {field: part for _, field, (part,) in split_fields([spec], name)}
     given = dict.fromkeys(specs, value)
     if isinstance(value, list | tuple):
         with in_field(name):
             value = _in_order(value, spec)
     if isinstance(value, Mapping | tuple):
-        given = {field: part for field, (part,) in split_fields([value], name)}
+        given = {field: part for _, field, (part,) in split_fields([value], name)}
     if unknown := given.keys() - specs.keys():
         raise ValueError(
             f"padding_values names the field {min(unknown)!r}, which the elements do "
@@ -179,7 +179,7 @@ def _read(column: list[Any], name: str) -> tuple[list[Any], Any]:
     if not isinstance(first, Mapping | tuple):
         with in_field(name):
             return _read_leaf(column)
-    fields = [_read(part, field) for field, part in split_fields(column, name)]
+    fields = [_read(part, field) for _, field, part in split_fields(column, name)]
 
     rows = zip(*(arrays for arrays, _ in fields), strict=True)
     return [_build(first, r) for r in rows], _build(first, (spec for _, spec in fields))

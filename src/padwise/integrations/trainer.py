@@ -14,7 +14,7 @@ from transformers.trainer_utils import seed_worker
 
 from padwise import BucketBatchSampler, PackCollator
 from padwise._arguments import read_count, read_optional_count
-from padwise._collate.hugging_face import LOSS_MASKS
+from padwise._collate.names import LOSS_MASKS
 from padwise._pad.masks import IGNORE
 from padwise.integrations._trainer_checks import (
     check_can_bucket,

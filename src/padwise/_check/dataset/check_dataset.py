@@ -1,36 +1,38 @@
-"""Look at a data set's samples, and write the collator that they need."""
+"""Describe a data set's samples, and choose the `PadCollator` that they need."""
 
+from collections import Counter
+from contextlib import suppress
 from typing import Any
 
-import torch
-from torch.utils.data import default_collate
-
 from padwise._arguments import read_count
-from padwise._check.dataset.collator import WrittenCollator
-from padwise._check.dataset.field import Field, Odd
-from padwise._check.dataset.names import Names
-from padwise._check.dataset.padding import choose_padding, unequal_lengths
-from padwise._check.dataset.reading import Reading, read
-from padwise._check.dataset.report import DatasetReport, said_once, write_text
-from padwise._check.dataset.structure import study
-from padwise._check.dataset.write_collate import write_collate
-from padwise._check.dataset.write_loop import write_loop
+from padwise._check.dataset.arguments import Arguments
+from padwise._check.dataset.code import write_code
+from padwise._check.dataset.column import Column, unequal_lengths
+from padwise._check.dataset.reading import read
+from padwise._check.dataset.report import (
+    DatasetReport,
+    bullets,
+    odd_text,
+    table,
+    wrapped,
+)
+from padwise._collate.field import Field
+from padwise._collate.names import Kind
+from padwise._collate.options import read_options
+from padwise._collate.pad_collator import PadCollator
+from padwise._collate.walk import read_samples
 
-_DEFAULT = """\
-from torch.utils.data import DataLoader, default_collate
-
-collate = default_collate  # what DataLoader uses if you give no collate_fn"""
+_MOST_ODD = 3  # kinds of odd sample to show
+_RARE = 0.05  # so small a share of other shapes may be a mistake in the data
 
 
 def check_dataset(dataset: Any, *, max_samples: int = 500) -> DatasetReport:
-    """Look at your samples, and get a collator and the code that batch them.
+    """Look at your samples, and get the `PadCollator` and the loop that batch them.
 
-    Print the report. It shows each field's type, shapes and ragged axes, the first odd
-    sample with its index, and each choice that was made, such as a pad value. Those
-    choices are guesses from names, dtypes and shapes, so read them.
-
-    Its first words are ``OK`` if the default collator is enough, ``NEEDS A COLLATOR``
-    if it is not, as for any ragged data, and ``FAILED`` if some samples are odd.
+    Print the report. It shows each field's type, shapes and ragged axes, and the first
+    odd sample with its index. Its first words are ``OK`` if PyTorch's default collator
+    is enough, ``NEEDS A COLLATOR`` if it is not, as for any ragged data, and ``FAILED``
+    if the samples need a fix first.
 
     >>> report = check_dataset([([3, 1, 4], 0), ([9, 2], 1)])
     >>> report.ok
@@ -39,10 +41,10 @@ def check_dataset(dataset: Any, *, max_samples: int = 500) -> DatasetReport:
     >>> x.tolist(), x_mask.tolist()
     ([[3, 1, 4], [9, 2, 0]], [[True, True, True], [True, True, False]])
 
-    Ragged fields are padded at the end. In a tuple, the mask follows its field. In a
-    dict, the mask of ``"x"`` is ``"x_mask"``, and that of ``"input_ids"`` is
-    ``"attention_mask"``. Fields with the same lengths share one mask. What cannot be
-    one tensor (text, paths, lists of dicts, a field with odd samples) stays a list.
+    Ragged fields get a mask. In a tuple, it follows its field. In a dict, the mask of
+    ``"x"`` is ``"x_mask"``, and that of ``"input_ids"`` is ``"attention_mask"``. Fields
+    with the same lengths share one mask. What cannot be one tensor (text, paths, lists
+    of dicts, a field with odd samples) stays a list.
 
     Args:
         dataset: What you give to ``DataLoader``, map-style or iterable.
@@ -51,76 +53,114 @@ def check_dataset(dataset: Any, *, max_samples: int = 500) -> DatasetReport:
             the samples that it did not read.
 
     Returns:
-        A report. ``ok`` says whether the default collator would give a right batch. It
-        is False for ragged data that has no fault, so do not assert it on such data.
-        ``code`` is plain PyTorch that defines ``collate`` and loops over ``dataset``:
-        copy it, and change what you like. ``collator`` runs that ``collate``. It can be
-        pickled, and it refuses a sample that the code was not written for.
+        A report. ``ok`` says whether the default collator is enough. It is False for
+        ragged data that has no fault, so do not assert it on such data. ``collator``
+        is a `PadCollator`. ``code`` builds it as ``collate``, and loops over
+        ``dataset``: copy it, and change what you like.
     """
     reading = read(dataset, read_count("max_samples", max_samples, least=2))
-    column = {i: item for i, item in reading.items.items() if item.kind != "none"}
-    skip_none = len(column) < len(reading.items)
-    sample = study(column) if column else Field(None, "", column)
-    choose_padding(sample)
+    odd = reading.odd_samples()
+    if not reading.items:
+        blocks = ["FAILED: no sample could be read.", *map(odd_text, odd)]
+        return DatasetReport(False, PadCollator(), "", "\n\n".join(blocks))
 
-    fields = list(sample.walk())
-    odd = _unread_samples(reading) + [found for f in fields for found in f.odd]
+    # 1. Describe the fields.
+    sample = Column(reading.items)
+    odd += [found for column in sample.walk() for found in column.odd]
     odd += unequal_lengths(sample)
-    faults = said_once([(f.name, fault) for f in fields for fault in f.faults])
-    if reading.default_error and not (odd or faults):
-        faults.append(f"The default collator raised {reading.default_error}")
-    ok = not (odd or faults)
 
-    choices = ["Samples that are None are skipped."] if skip_none and column else []
-    choices += said_once(
-        [(f.name, choice) for f in fields for choice in f.choices + _changes(f, ok)]
+    # 2. Choose the collator, and try it.
+    examples = [x for index, x in reading.examples.items() if index in sample.items]
+    arguments = Arguments(sample, _as_collator_reads(examples, sample))
+    keywords = arguments.as_keywords()
+    collator, batch, refusal = PadCollator(**keywords), None, ""
+    try:
+        batch = collator(examples)
+    except (TypeError, ValueError) as error:
+        refusal = wrapped(f"PadCollator refuses the first samples: {error}")
+
+    # 3. Say what was found.
+    faults = [
+        (c.label, fault) for c in sample.walk() for fault in _faults(c, arguments)
+    ]
+    if reading.default_error and not (odd or faults):
+        faults.append(("it", f"raised {reading.default_error}"))
+    ok = not (odd or faults)
+    code = write_code(keywords, batch, arguments.row(), reading.needs_wrapping)
+    verdict = _verdict(bool(odd), bool(faults), bool(refusal))
+    blocks = [
+        f"{verdict}{_padding_in(sample)}\n{wrapped(reading.summary)}",
+        table(sample),
+        *map(odd_text, sorted(odd)[:_MOST_ODD]),
+        "" if odd else refusal,
+        bullets("Why the default collator fails:", faults),
+        bullets("What the collator below does:", arguments.notes),
+        "Fix the odd samples first, and then call check_dataset again." if odd else "",
+        "The code, which is also in .code. Its collator is .collator:",
+        code.rstrip(),
+    ]
+    return DatasetReport(ok, collator, code, "\n\n".join(filter(None, blocks)))
+
+
+def _as_collator_reads(examples: list[Any], sample: Column) -> dict[str, Field]:
+    """Which fields are patches or choices, or have a batch axis."""
+    odd = [column.name for column in sample.walk() if column.odd and column.name]
+    options = read_options(keep=odd, flat=sample.is_record)
+    with suppress(TypeError, ValueError):  # the collator will say so again
+        return {field.name: field for field in read_samples(examples, options).leaves()}
+    return {}
+
+
+def _faults(column: Column, arguments: Arguments) -> list[str]:
+    """Why the default collator would not give the right batch."""
+    faults = []
+    if column.ragged_axes:
+        faults.append("is ragged, so it cannot be stacked.")
+        shapes = {index: item.shape for index, item in column.items.items()}
+        ((usual, count),) = Counter(shapes.values()).most_common(1)
+        if 0 < len(shapes) - count <= len(shapes) * _RARE:
+            rare = next(index for index in shapes if shapes[index] != usual)
+            faults.append(
+                f"nearly always has the shape {usual}, but sample {rare} has "
+                f"{shapes[rare]}. If that is a mistake, fix the data and do not pad."
+            )
+    elif not column.is_record and any(x.is_list for x in column.items.values()):
+        faults.append(
+            "is a Python list. The default collator transposes those without an error: "
+            "you get one item per position, not one row per sample."
+        )
+    if arguments.has_batch_axis(column):
+        faults.append(
+            'has a first axis of size 1, as return_tensors="pt" gives. A model would '
+            "get (batch, 1, ...)."
+        )
+    return faults
+
+
+def _verdict(odd: bool, faults: bool, refused: bool) -> str:
+    if odd:
+        return "FAILED: some samples are odd."
+    if not faults:
+        return "OK: the default collator can stack these samples, so .ok is True."
+    if refused:
+        return "FAILED: the collator needs an argument that only you can choose."
+    return (
+        "NEEDS A COLLATOR: no sample is odd, and .ok is False only because the "
+        "default one fails."
     )
 
-    names = Names(sample)
-    source = _DEFAULT if ok else write_collate(sample, names, skip_none)
-    if reading.needs_wrapping and "import torch\n" not in source:
-        source = f"import torch\n{source}"
-    loop = write_loop(sample, names, skip_none, reading.needs_wrapping)
-    code = f"{source}\n\n\n{loop}\n"
-    collator = default_collate if ok else WrittenCollator(source, sample, skip_none)
-    text = write_text(reading.summary, sample, odd, faults, choices, code)
-    return DatasetReport(ok, collator, code, text, tuple(choices))
 
-
-def _unread_samples(reading: Reading) -> list[Odd]:
-    """The samples that are None, and those that raise an error."""
-    found = []
-    if nones := [i for i, item in reading.items.items() if item.kind == "none"]:
-        fix = (
-            "Return a sample on every path through __getitem__, or leave these out:\n"
-            "    good = [i for i in range(len(dataset)) if dataset[i] is not None]\n"
-            "    dataset = torch.utils.data.Subset(dataset, good)"
-        )
-        if reading.stream:
-            fix = "Skip such samples in the stream, and do not yield None."
-        found.append(Odd(nones, "it is None.", fix))
-    if failed := list(reading.errors):
-        fix = f"Run dataset[{failed[0]}] to see the traceback."
-        if reading.stream:
-            fix = "Loop over the stream to see the traceback."
-        fix += " No collator can help: repair the sample, or leave it out."
-        if reading.errors[failed[0]] == f"KeyError: {failed[0]}.":
-            fix = (
-                "If the data is in pandas, [i] looks for the row with the label i. "
-                "Number the rows again with .reset_index(drop=True)."
-            )
-        found.append(Odd(failed, f"reading it raises {reading.errors[failed[0]]}", fix))
-    return found
-
-
-def _changes(field: Field, ok: bool) -> list[str]:
-    """The changes of type that depend on which collator runs."""
-    if field.role == "record" and not (ok or field.keyed):
-        named = any(isinstance(part.key, str) for part in field.parts)
-        return ["becomes a plain tuple, so that it has room for masks."] * named
-    python = all(item.source == "python" for item in field.column.values())
-    if field.role != "numbers" or not python or field.odd:
-        return []
-    if field.dtype == torch.float64 or (ok and field.dtype == torch.float32):
-        return ["becomes float64. For a float32 model or loss, call .float() on it."]
-    return ["becomes float32."] if field.dtype == torch.float32 else []
+def _padding_in(sample: Column) -> str:
+    """A sentence, if a mask shows that the samples were padded before."""
+    for column in sample.walk():
+        items = column.items.values()
+        if column.kind is Kind.MASK and column.sizes:
+            cells = sum(item.shape[-1] or 0 for item in items)
+            pads = cells - sum(item.ones for item in items)
+            if pads and all(size == {1} for size in column.sizes[:-1]):
+                return (
+                    f" But they are padded already, and {pads / cells:.0%} of the "
+                    "cells are padding.\nTokenize without padding=, and let a collator "
+                    "pad each batch."
+                )
+    return ""

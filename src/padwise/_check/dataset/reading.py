@@ -10,7 +10,10 @@ from typing import Any
 from torch.utils.data import ConcatDataset, DataLoader, IterableDataset, default_collate
 
 from padwise._batch.bucket_stream import BucketStream
+from padwise._check.dataset.column import Odd
 from padwise._check.dataset.item import Item, describe
+
+_EXAMPLES = 8  # the samples that are kept whole, to try the collator on
 
 
 @dataclass
@@ -22,18 +25,50 @@ class Reading:
     summary: str = ""
     items: dict[int, Item] = field(default_factory=dict)
     errors: dict[int, str] = field(default_factory=dict)
+    nones: list[int] = field(default_factory=list)
+    examples: dict[int, Any] = field(default_factory=dict)
     default_error: str = ""  # the first that the default collator really raised
     _previous: list[Any] = field(default_factory=list)
 
     def add(self, index: int, sample: Any) -> None:
+        if sample is None:
+            self.nones.append(index)
+            return
         self.items[index] = describe(sample)
+        if len(self.examples) < _EXAMPLES:
+            self.examples[index] = sample
         if not self.default_error:
             try:
                 with warnings.catch_warnings(action="ignore"):
                     default_collate([*self._previous, sample])
+                    default_collate([sample, *self._previous])  # it goes by the first
             except Exception as error:
                 self.default_error = _one_line(error)
             self._previous = [sample]
+
+    def odd_samples(self) -> list[Odd]:
+        """Those that are None, and those that raise an error."""
+        found = []
+        if self.nones:
+            fix = (
+                "Return a sample on every path through __getitem__, or drop these:\n"
+                "    good = [i for i in range(len(dataset)) if dataset[i] is not None]"
+                "\n    dataset = torch.utils.data.Subset(dataset, good)"
+            )
+            if self.stream:
+                fix = "Skip such samples in the stream, and do not yield None."
+            found.append(Odd(self.nones, "it is None.", fix))
+        if failed := list(self.errors):
+            error = self.errors[failed[0]]
+            run = "Loop over the stream" if self.stream else f"Run dataset[{failed[0]}]"
+            fix = f"{run} to see the traceback. Repair the sample, or leave it out."
+            if error == f"KeyError: {failed[0]}.":
+                fix = (
+                    "If the data is in pandas, [i] looks for the row with the label i. "
+                    "Number the rows again with .reset_index(drop=True)."
+                )
+            found.append(Odd(failed, f"reading it raises {error}", fix))
+        return found
 
 
 def read(dataset: Any, most: int) -> Reading:
@@ -42,7 +77,7 @@ def read(dataset: Any, most: int) -> Reading:
         reading = _read_stream(dataset, most)
     else:
         reading = _read_by_index(dataset, most)
-    if not reading.items and not reading.errors:
+    if not (reading.items or reading.nones or reading.errors):
         advice = "Check its path and its filters."
         if reading.stream:
             advice += " If it is a generator that was read before, make it again."
@@ -97,8 +132,8 @@ def _read_stream(dataset: Any, most: int) -> Reading:
         for index, sample in enumerate(itertools.islice(dataset, most)):
             reading.add(index, sample)
     except Exception as error:
-        reading.errors[len(reading.items)] = _one_line(error)
-    count = len(reading.items)
+        reading.errors[len(reading.items) + len(reading.nones)] = _one_line(error)
+    count = len(reading.items) + len(reading.nones)
     ended = count < most and not reading.errors
     if ended:
         reading.summary = f"Read {count:,} of {count:,} samples: the whole stream."

@@ -1,4 +1,4 @@
-"""Split samples into fields, and check that they are the same kind of thing."""
+"""Take dicts, tuples and dataclasses apart, and put them together again."""
 
 import copy
 import dataclasses
@@ -50,18 +50,18 @@ def is_dataclass_sample(item: Any) -> bool:
     return dataclasses.is_dataclass(item) and not isinstance(item, type | Mapping)
 
 
-def split_fields(column: Sequence[Any], name: str) -> list[tuple[str, list[Any]]]:
-    """For samples that have fields, each field's full name and column."""
-    check_structure(column, name)
+def split_fields(column: Sequence[Any], name: str) -> list[tuple[Any, str, list[Any]]]:
+    """For samples that have fields, each field's key, full name and column."""
+    _check_structure(column, name)
     first = column[0]
     if is_dataclass_sample(first):
         return [
-            (_join(name, field.name), [getattr(item, field.name) for item in column])
-            for field in dataclasses.fields(first)
+            (key, join_name(name, key), [getattr(item, key) for item in column])
+            for key in (field.name for field in dataclasses.fields(first))
         ]
     keys = list(first) if isinstance(first, Mapping) else range(len(first))
     return [
-        (_join(name, label), [sample[key] for sample in column])
+        (label, join_name(name, label), [sample[key] for sample in column])
         for key, label in zip(keys, getattr(first, "_fields", keys), strict=True)
     ]
 
@@ -90,18 +90,18 @@ def mapping_like(template: Mapping[Any, Any], fields: dict[Any, Any]) -> Any:
         return fields
 
 
-def _join(name: str, key: Any) -> str:
+def join_name(name: str, key: Any) -> str:
     return f"{name}.{key}" if name else str(key)
 
 
-def check_structure(column: Sequence[Any], name: str = "") -> None:
+def _check_structure(column: Sequence[Any], name: str) -> None:
     """Make sure that all samples have the keys, or the size, of the first."""
     first = column[0]
     if set(map(type, column)) == {dict} and len(set(map(tuple, column))) == 1:
         return  # the usual case: dicts with the same keys in the same order
     with in_field(name):
         _check_kinds(column)
-        if isinstance(first, tuple):
+        if isinstance(first, tuple | list):
             _check_tuples(column)
     if isinstance(first, Mapping):
         _check_same_keys(column, name)
@@ -136,15 +136,11 @@ def _check_same_keys(column: Sequence[Mapping[Any, Any]], name: str) -> None:
         if sample.keys() != keys:
             key = min(keys ^ set(sample), key=str)
             has, lacks = (0, i) if key in keys else (i, 0)
-            with in_field(_join(name, key)):
+            with in_field(join_name(name, key)):
                 raise ValueError(
                     f"sample {lacks} lacks this key, which sample {has} has. Give "
                     "every sample the same keys."
                 )
-
-
-def is_number(item: Any) -> bool:
-    return isinstance(item, int | float) or getattr(item, "ndim", None) == 0
 
 
 def _holds_text(item: Any, sample: int, depth: int = 0) -> bool | None:

@@ -1,0 +1,83 @@
+"""Give the batch the structure of a sample, with the masks and lengths in it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import torch
+
+from padwise._collate.field import Field
+from padwise._collate.options import Options
+from padwise._collate.structure import (
+    in_field,
+    is_dataclass_sample,
+    join_name,
+    mapping_like,
+    record_like,
+)
+
+
+def rebuild(field: Field, options: Options) -> Any:
+    """Outside a mapping there is no key for a mask, so it shares a tuple."""
+    if field.name in options.masks.keys or field.name in options.lengths.keys:
+        with in_field(field.name):
+            raise ValueError(
+                "only a mapping has room for a new key. Return a dict from the data "
+                "set, or give masks= and lengths= a list of fields."
+            )
+    values, extras = _values(field, options), _extras(field, options)
+    return (values, *(extra for _, extra in extras)) if extras else values
+
+
+def _values(field: Field, options: Options) -> Any:
+    if field.parts is None:
+        return field.values
+    first = field.column[0]
+    if isinstance(first, Mapping):
+        return mapping_like(first, _with_keys(field.parts, field.name, options))
+    if is_dataclass_sample(first) and (options.flat or options.tokenizer is not None):
+        return _with_keys(field.parts, field.name, options)
+    if not options.flat:
+        return record_like(first, [rebuild(x, options) for x in field.parts.values()])
+    row: list[Any] = []
+    for part in field.parts.values():
+        item = rebuild(part, options)
+        row += item if _extras(part, options) else [item]
+    return tuple(row)
+
+
+def _with_keys(parts: dict[Any, Field], name: str, options: Options) -> dict[Any, Any]:
+    batch = {}
+    for key, part in parts.items():
+        batch[key] = _values(part, options)
+        for new_key, extra in [*_extras(part, options), *part.added.items()]:
+            if new_key in parts or new_key in batch:
+                with in_field(join_name(name, new_key)):
+                    raise ValueError(
+                        "the batch already has this field, and the collator would "
+                        f"overwrite it. Take {part.name!r} out of masks= and lengths=, "
+                        f"or choose another key, as in masks={{{part.name!r}: 'real'}}."
+                    )
+            batch[new_key] = extra
+
+    ids, tokenizer = parts.get("input_ids"), options.tokenizer
+    takes_mask = (
+        tokenizer is not None and "attention_mask" in tokenizer.model_input_names
+    )
+    if takes_mask and ids and ids.padded and "attention_mask" not in batch:
+        with in_field(ids.name):
+            batch["attention_mask"] = ids.padded.mask.long()
+    return batch
+
+
+def _extras(field: Field, options: Options) -> list[tuple[str, torch.Tensor]]:
+    """The mask and the lengths, if they were asked for, each with its key."""
+    name, masks, lengths, extras = field.name, options.masks, options.lengths, []
+    if field.padded and name in masks:
+        with in_field(name):
+            mask = field.padded.mask
+        extras.append((masks.keys.get(name, f"{field.key}_mask"), mask))
+    if (field.padded or field.joined) and name in lengths:
+        with in_field(name):
+            sizes = torch.tensor(field.sizes) if field.joined else field.padded.lengths
+        extras.append((lengths.keys.get(name, f"{field.key}_lengths"), sizes))
+    return extras

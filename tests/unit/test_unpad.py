@@ -56,6 +56,12 @@ def test_holes_and_a_row_without_labels():
     assert first.tolist() == [[0, 1], [4, 5]] and second.shape == (0, 2)
 
 
+def test_holes_on_two_axes():
+    mask = [[[1, 0, 1], [0, 0, 0], [1, 0, 1]], [[0, 0, 0], [1, 0, 1], [1, 0, 1]]]
+    parts = unpad(torch.arange(18).view(2, 3, 3), mask, axes=(0, 1))
+    assert lists(parts) == [[[0, 2], [6, 8]], [[12, 14], [15, 17]]]
+
+
 def test_gradients_reach_only_the_real_cells():
     values = VALUES.float().requires_grad_()
     torch.cat(unpad(values, MASK)).sum().backward()
@@ -65,6 +71,7 @@ def test_gradients_reach_only_the_real_cells():
 def test_a_part_does_not_keep_the_batch_in_memory():
     sizes = [part.untyped_storage().nbytes() for part in unpad(VALUES, MASK)]
     assert sizes == [3 * 8, 1 * 8]
+    assert all(part.base is None for part in unpad(VALUES.numpy(), MASK))
 
 
 def test_lists_that_are_ragged_inside_are_refused_and_the_advice_works():

@@ -1,5 +1,6 @@
 """Take a batch apart again: one tensor in, each sample's real part out."""
 
+import math
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
@@ -44,30 +45,46 @@ def unpad(values: Array, mask: Any, *, axes: Axes = None) -> list[Array]:
         )
     real = _read_mask(mask)
     mask_axes = _axes_that_fit(tuple(values.shape), real.shape, axes)
-    return [_real_part(values[i], real[i], mask_axes, i) for i in range(len(real))]
+    return [_real_part(row, real[i], mask_axes, i) for i, row in enumerate(values)]
 
 
 def _real_part(row: Array, real: np.ndarray, axes: list[int], sample: int) -> Array:
     """On each axis, keep the positions at which the mask has a real cell."""
-    positions = [np.unique(found) for found in real.nonzero()]
-    if not real[np.ix_(*positions)].all():
+    kept = [_kept_on(axis, real) for axis in range(real.ndim)]
+    if np.count_nonzero(real) != math.prod(map(np.count_nonzero, kept)):
         raise ValueError(
             f"mask: the real part of sample {sample} is not a rectangle, so one array "
             "cannot hold it. Unpad each sample's inner lists: [unpad(v, m) for v, m in "
             "zip(values, mask)]. Those that are only padding come back empty."
         )
-    for axis, keep in zip(axes, positions, strict=True):
+    for axis, keep in zip(axes, kept, strict=True):
         index: list[Any] = [slice(None)] * row.ndim
-        index[axis] = keep
+        index[axis] = _positions(keep)
         row = row[tuple(index)]
-    return row
+    if isinstance(row, torch.Tensor):
+        return row.clone(memory_format=torch.contiguous_format)
+    return row.copy()
+
+
+def _kept_on(axis: int, real: np.ndarray) -> Any:
+    """One bool for each position on this axis: does it have a real cell?"""
+    others = tuple(other for other in range(real.ndim) if other != axis)
+    return real.any(axis=others) if others else real
+
+
+def _positions(keep: np.ndarray) -> slice | np.ndarray:
+    """Where `keep` is True. Without a hole, that is a slice, which is much faster."""
+    count = np.count_nonzero(keep)
+    start = int(keep.argmax()) if count else 0
+    run = slice(start, start + count)
+    return run if keep[run].all() else np.flatnonzero(keep)
 
 
 def _read_mask(mask: Any) -> np.ndarray:
     if isinstance(mask, torch.Tensor):
         mask = mask.detach().cpu()
-        if mask.is_floating_point():
-            mask = mask.double()  # NumPy lacks some of PyTorch's floats
+        if mask.is_floating_point() and mask.dtype != torch.float64:
+            mask = mask.float()  # NumPy lacks some of PyTorch's small floats
     if mask is None or isinstance(mask, Mapping):
         given = "None" if mask is None else f"a {type(mask).__name__}"
         raise TypeError(
@@ -88,13 +105,16 @@ def _read_mask(mask: Any) -> np.ndarray:
             "the one row of PackCollator(), use values[0].split(lengths), with a list "
             "of the samples' lengths."
         )
-    odd = (mask != 0) & (mask != 1)
+    if mask.dtype == bool:
+        return mask
+    real = mask == 1
+    odd = (mask != 0) & ~real
     if odd.any():
         raise ValueError(
             f"mask: sample {odd.nonzero()[0][0]} holds {mask[odd][0]}. Pass 1 on real "
             "data and 0 on padding, such as attention_mask or labels != -100."
         )
-    return mask == 1
+    return real
 
 
 def _axes_that_fit(

@@ -50,6 +50,32 @@ def test_a_row_of_padding_gives_zero_gradients():
     assert not total.any() and not values.grad.any()
 
 
+def compiled(function):
+    # This backend is quick, and removes unused steps as the default one does.
+    return torch.compile(function, fullgraph=True, backend="aot_eager")
+
+
+@pytest.mark.parametrize("dtype", [torch.int64, torch.float32])
+def test_the_helpers_compile_and_still_refuse_a_bad_mask(dtype):
+    def helpers(values, mask):
+        return masked_mean(values, mask), last_token(values, mask), position_ids(mask)
+
+    values = torch.tensor([[1.0, 3, 9], [9, 9, 5]])
+    mask = torch.tensor([[1, 1, 0], [0, 0, 1]], dtype=dtype)
+    found = [result.tolist() for result in compiled(helpers)(values, mask)]
+    assert found == [[2, 5], [3, 5], [[0, 1, 0], [0, 0, 0]]]
+    with pytest.raises(RuntimeError, match="Pass 1 on real data"):
+        compiled(helpers)(values, (1 - mask) * -10_000)
+
+
+def test_token_loss_compiles():
+    logits = torch.arange(6.0).view(1, 2, 3).requires_grad_()
+    for labels in torch.tensor([[[1, 2]], [[1, -100]], [[-100, -100]]]):
+        losses = [f(logits, labels) for f in (token_loss, compiled(token_loss))]
+        torch.testing.assert_close(*losses)
+        torch.testing.assert_close(*[torch.autograd.grad(x, logits) for x in losses])
+
+
 @pytest.mark.parametrize(
     ("call", "message"),
     [

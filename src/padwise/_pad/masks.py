@@ -86,14 +86,22 @@ def _aligned(mask: torch.Tensor, values: torch.Tensor) -> torch.Tensor:
             f"mask has shape {tuple(mask.shape)}{beside}. Pass a mask of shape (batch, "
             "width), and put the width on axis 1."
         )
-    # Integers may number the segments of a row from 1, but none is below 0.
-    odd = (mask != 0) & (mask != 1) if mask.is_floating_point() else mask.long() < 0
-    if mask.dtype != torch.bool and odd.any():
-        raise ValueError(
-            f"mask: sample {odd.nonzero()[0, 0]} holds {mask[odd][0]}. Pass 1 on real "
-            "data and 0 on padding. For a mask that is added to attention scores, "
-            "that is mask == 0."
-        )
+    if mask.dtype != torch.bool:
+        _check_cells(mask)
     return mask.to(values.device, torch.bool).view(
         *mask.shape, *[1] * (values.ndim - 2)
     )
+
+
+def _check_cells(mask: torch.Tensor) -> None:
+    # Integers may number the segments of a row from 1, but none is below 0.
+    odd = (mask != 0) & (mask != 1) if mask.is_floating_point() else mask.long() < 0
+    fix = (
+        "Pass 1 on real data and 0 on padding. For a mask that is added to attention "
+        "scores, that is mask == 0."
+    )
+    if torch.compiler.is_compiling():  # a graph cannot hold an `if` on a tensor
+        torch._assert_async(~odd.any(), f"mask holds a value that is not 0 or 1. {fix}")
+    elif odd.any():
+        sample, value = odd.nonzero()[0, 0], mask[odd][0]
+        raise ValueError(f"mask: sample {sample} holds {value}. {fix}")

@@ -10,17 +10,16 @@ async function copyCode(code, element) {
 }
 
 function render({ model, el }) {
-  const answers = model.get("answers");
-  const kinds = menu(model, "kind", "My sample is", Object.fromEntries(Object.keys(answers).map((kind) => [kind, kind])));
+  const recipes = model.get("recipes");
+  const kinds = menu(model, "kind", "My sample is", Object.fromEntries(Object.keys(recipes).map((kind) => [kind, kind])));
   const button = h("button", { type: "button", style: "width:auto;margin:0;align-self:end" }, "Copy the code");
   const status = h("span", { role: "status", style: "align-self:end" });
   let shown;
-  button.onclick = async () => (status.textContent = await copyCode(answers[model.get("kind")].code, shown));
+  button.onclick = async () => (status.textContent = await copyCode(recipes[model.get("kind")].code, shown));
   figure(model, el, "What does one of your samples look like?", [[kinds, button, status]], ["kind"], ({ kind }) => {
-    const { sample, code, choices } = answers[kind];
+    const { sample, code, notes } = recipes[kind];
     status.textContent = "";
     shown = codeBox(code);
-    const notes = choices.map((choice) => div("pw-block pw-note", choice));
-    return [div("pw-block", "Such as ", h("span", { style: "font:12.5px ui-monospace,monospace" }, sample)), shown, ...notes];
+    return [div("pw-block", "Such as ", h("span", { style: "font:12.5px ui-monospace,monospace" }, sample)), shown, ...notes.map((note) => div("pw-block pw-note", note))];
   });
 }

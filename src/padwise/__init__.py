@@ -16,6 +16,8 @@ from padwise._pad.masks import last_token, masked_mean, position_ids, token_loss
 from padwise._pad.pad import Padded, pad
 from padwise._pad.unpad import unpad
 
+__version__ = "0.3.0"
+
 __all__ = [
     "BucketBatchSampler",
     "BucketStream",

@@ -1,133 +1,135 @@
-"""Everything that a user can rely on by name, as lines for `promised.txt`."""
+"""What the user docs show today, as the lines of `tests/promised.txt`.
+
+To print them: python tests/install/surface.py
+"""
 
 import ast
-import importlib
 import inspect
 import io
+import json
 import pkgutil
 import re
-import textwrap
 import tomllib
 import typing
 from contextlib import redirect_stdout, suppress
+from pathlib import Path
 from unittest.mock import patch
 
-import padwise
+from docutils.nodes import make_id
+
 from padwise.__main__ import main
 from padwise._check.errors.index import entries
+from padwise._workshop.api_page import documented
+from padwise._workshop.error_page import sections
 from padwise.teaching.exercises import _EXERCISES
 from padwise.teaching.figures._quiz import quizzes
 
-# What lets a user write `a, b = x`, `len(x)`, `x[0]`, `x(samples)` or `assert x`.
-PROTOCOLS = {"__iter__", "__len__", "__getitem__", "__call__", "__bool__"}
+ROOT = Path(__file__).parents[2]
+CODE = re.compile(r"^```.*?^```", re.S | re.M)
+IMPORT = re.compile(r"^ *from (padwise[\w.]*) import (\([^)]*\)|.*)", re.M)
 
 
-def surface(root):
-    yield from python_names()
-    yield from command_line("padwise")
-    project = tomllib.loads((root / "pyproject.toml").read_text("utf-8"))["project"]
-    yield from (f"extra {name}" for name in project["optional-dependencies"])
-    yield from (f"exercise {name}" for name in _EXERCISES)
-    yield from (f"quiz {topic}" for topic in quizzes())
-    yield from (f"page errors#{key}" for key in entries())
-    for path in sorted((root / "book").iterdir()):
-        if path.suffix in (".ipynb", ".md", ".html"):
-            yield f"page {path.stem}"
-
-
-def python_names():
-    exported = {
-        f"{module.__name__}.{key}": getattr(module, key)
-        for module in public_modules(padwise)
-        for key in getattr(module, "__all__", [])
+def surface():
+    pages = read_pages()
+    everything = "\n".join(pages.values())
+    lines = {
+        *api(pages),
+        *imports(everything),
+        *addresses(pages),
+        *commands(everything),
+        *extras(everything),
+        *(f"exercise {name}" for name in _EXERCISES),
+        *(f"quiz {topic}" for topic in quizzes()),
     }
-    for name, item in exported.items():
-        if not callable(item) or item is padwise.Padded:  # only `pad` makes one
-            yield name
-        else:
-            yield from arguments(name, item.__init__ if inspect.isclass(item) else item)
-        if inspect.isclass(item):
-            yield from members(name, item)
-    for kind in result_classes(exported.values()):
-        yield from members(f"result {kind.__name__}", kind)
+    return sorted(lines)
 
 
-def public_modules(package):
-    yield package
-    for found in pkgutil.iter_modules(getattr(package, "__path__", [])):
-        if not found.name.startswith("_"):
-            name = f"{package.__name__}.{found.name}"
-            yield from public_modules(importlib.import_module(name))
+def read_pages():
+    """Each page of the book as Markdown, with a notebook's code in code blocks."""
+    pages = {}
+    for path in (ROOT / "book").iterdir():
+        if path.suffix in (".md", ".html"):
+            pages[path.stem] = path.read_text("utf-8")
+        elif path.suffix == ".ipynb":
+            cells = json.loads(path.read_text("utf-8"))["cells"]
+            pages[path.stem] = "\n".join(map(as_markdown, cells))
+    return pages
 
 
-def result_classes(exported):
-    """Our classes that are not exported, but that a function returns or holds."""
-    hints = [
-        typing.get_type_hints(item).get("return")
-        for item in exported
-        if inspect.isfunction(item)
-    ]
-    found = []
-    while hints:
-        hint = hints.pop()
-        hints += typing.get_args(hint)
-        if is_ours(hint) and not any(hint is known for known in [*exported, *found]):
-            found.append(hint)
-            fields = typing.get_type_hints(hint)
-            hints += [fields[key] for key in fields if not key.startswith("_")]
+def as_markdown(cell):
+    source = "".join(cell["source"])
+    return f"```python\n{source}\n```" if cell["cell_type"] == "code" else source
+
+
+def api(pages):
+    for name, text in documented(pages["api"]):
+        yield name
+        yield from (f"{name}({argument})" for argument in arguments(text))
+        if name.count(".") == 1:  # the library, which needs no extra to be imported
+            yield from attributes(name, text, pages)
+
+
+def arguments(text):
+    """Those of the signature under the heading, with the place of a positional one."""
+    signature = re.match(r"###.*\n\n```python\n(\w+\([^`]*\))\n```", text)
+    if not signature:
+        return
+    found = ast.parse(f"def {signature[1]}: pass").body[0].args
+    yield from (f"{place}: {given.arg}" for place, given in enumerate(found.args))
+    yield from (given.arg for given in found.kwonlyargs)
+    if found.vararg:
+        yield "*"
+    if found.kwarg:
+        yield "**"
+
+
+def attributes(name, text, pages):
+    """Those of a result that its entry names, or that a page which calls it reads."""
+    item = pkgutil.resolve_name(name)
+    if not inspect.isfunction(item):
+        return
+    shown = set(re.findall(r"``(\w+)", text.partition("**Returns**")[2]))
+    for page in pages.values():
+        code = "\n".join(CODE.findall(page))
+        if re.search(rf"\b{item.__name__}\(", code):
+            shown.update(re.findall(r"\.(\w+)", code))
+    for attribute in shown & members(typing.get_type_hints(item).get("return")):
+        yield f"{name}().{attribute}"
+
+
+def members(hint):
+    """The public members of our classes in a type hint, and of those that they hold."""
+    found = set().union(*map(members, typing.get_args(hint)))
+    if inspect.isclass(hint) and hint.__module__.startswith("padwise"):
+        fields = typing.get_type_hints(hint)
+        for key in {*vars(hint), *fields}:
+            if not key.startswith("_"):
+                found |= {key, *members(fields.get(key))}
     return found
 
 
-def is_ours(kind):
-    return inspect.isclass(kind) and kind.__module__.startswith("padwise")
+def imports(text):
+    for module, names in IMPORT.findall(text):
+        for name in re.findall(r"\w+", re.sub(r"#.*| as \w+", "", names)):
+            yield f"{module}.{name}"
 
 
-def arguments(name, function):
-    """A line for each argument, so that adding an optional one breaks no line."""
-    yield name
-    for place, p in enumerate(inspect.signature(function).parameters.values()):
-        where = f"{place}: " if p.kind == p.POSITIONAL_OR_KEYWORD else ""
-        if p.name != "self":
-            yield f"{name}({where}{p.replace(annotation=p.empty)})"
+def addresses(pages):
+    for page, text in pages.items():
+        yield f"page {page}"
+        for heading in re.findall(r"^##+ (.*)", CODE.sub("", text), flags=re.M):
+            yield f"page {page}#{make_id(heading)}"
+    yield from (f"page errors#{make_id(section)}" for section in sections())
+    yield from (f"page errors#{key}" for key in entries())
 
 
-def members(name, kind):
-    keys = set()
-    for base in filter(is_ours, kind.__mro__):
-        keys |= {*vars(base), *inspect.get_annotations(base), *set_on_self(base)}
-    for key in sorted(keys):
-        member = getattr(kind, key, None)
-        if key in PROTOCOLS:
-            yield f"{name}.{key}"
-        elif not key.startswith("_"):
-            if inspect.isfunction(member) or inspect.ismethod(member):
-                yield from arguments(f"{name}.{key}", member)
-            else:
-                yield f"{name}.{key}"
-
-
-def set_on_self(kind):
-    """The attributes that exist only on an instance: each x in `self.x = ...`."""
-    for node in ast.walk(ast.parse(textwrap.dedent(inspect.getsource(kind)))):
-        match node:
-            case ast.Attribute(value=ast.Name(id="self"), ctx=ast.Store()):
-                yield node.attr
-
-
-def command_line(command):
-    """A command's flags, arguments and subcommands, as its --help gives them."""
-    yield f"command {command}"
-    usage = help_text(command).split("\n\n")[0]
-    place = 0
-    for word in re.findall(r"\[.*?\]|\S+", usage.partition(command)[2]):
-        if word.startswith("{"):
-            for subcommand in word.strip("{}").split(","):
-                yield from command_line(f"{command} {subcommand}")
-        elif word.startswith(("-", "[-")):
-            yield f"command {command} {word}"
-        elif word != "...":
-            yield f"command {command} ({place}: {word})"
-            place += 1
+def commands(text):
+    for name in re.search(r"\{(.*?)\}", help_text("padwise"))[1].split(","):
+        command = f"padwise {name}"
+        if command in text:
+            yield f"command {command}"
+            flags = re.findall(r"--[\w-]+", help_text(command))
+            yield from (f"command {command} {flag}" for flag in flags if flag in text)
 
 
 def help_text(command):
@@ -135,3 +137,15 @@ def help_text(command):
     with patch("sys.argv", words), redirect_stdout(printed), suppress(SystemExit):
         main()
     return printed.getvalue()
+
+
+def extras(text):
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    shown = ",".join(re.findall(r"(?:\.|padwise)\[([\w,]+)\]", text)).split(",")
+    return (
+        f"extra {name}" for name in project["optional-dependencies"] if name in shown
+    )
+
+
+if __name__ == "__main__":
+    print(*surface(), sep="\n")

@@ -16,7 +16,7 @@ from padwise._workshop.folder import chapters
 from padwise._workshop.model_files import damaged_files
 from padwise.teaching._models import FILES, missing_files, model_folder
 
-OLD_WORKSHOP = Path(__file__).with_name("release-0.1.0") / "workshop.zip"
+OLD_WORKSHOP = Path(__file__).with_name("workshop-format-1") / "workshop.zip"
 BERT = "models/bert_uncased_L-2_H-128_A-2"
 
 

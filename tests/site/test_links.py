@@ -50,6 +50,17 @@ def test_every_internal_link_leads_somewhere(request, which):
     assert dead == []
 
 
+def test_every_promised_address_is_on_the_site(site, root):
+    promised = (root / "tests" / "promised.txt").read_text("utf-8")
+    addresses = re.findall(r"^page ([\w-]+)#(.+)", promised, flags=re.M)
+    missing = [
+        (page, anchor)
+        for page, anchor in addresses
+        if anchor not in anchors(site / "book" / f"{page}.html")
+    ]
+    assert addresses and missing == []
+
+
 def test_with_an_address_each_notebook_has_its_links(site, root):
     for notebook in (root / "book").glob("*.ipynb"):
         page = site / "book" / f"{notebook.stem}.html"

@@ -1,12 +1,11 @@
-"""What people made with release 0.1.0 still works with today's package.
+"""A workshop folder of format version 1, and its notebooks, open with today's package.
 
-`workshop.zip` holds the notebooks that its `padwise workshop` wrote, and the names of
-the model files. It is an archive so that no search and replace can update it.
+`workshop.zip` holds the notebooks that `padwise workshop` wrote, and the names of the
+model files. It is an archive so that no search and replace can update it.
 """
 
 import ast
 import inspect
-import runpy
 import shutil
 from pathlib import Path
 
@@ -15,7 +14,7 @@ import pytest
 from chapter_plugin import code_cells
 from nbclient import NotebookClient
 
-RELEASE = Path(__file__).with_name("release-0.1.0")
+STORED = Path(__file__).with_name("workshop-format-1")
 QUICK_CHAPTERS = ("index", "09")  # they load no model
 FINDS_THE_MODELS = """
 import pathlib
@@ -29,7 +28,7 @@ for model in (DECODER, ENCODER, MULTILINGUAL):
 def folder(laptop, tmp_path_factory):
     """The old workshop folder, with just the model files that it had."""
     folder = tmp_path_factory.mktemp("old workshop")
-    shutil.unpack_archive(RELEASE / "workshop.zip", folder)
+    shutil.unpack_archive(STORED / "workshop.zip", folder)
     for name in (folder / "models.txt").read_text().splitlines():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).symlink_to(laptop.workshop / name)
@@ -41,10 +40,6 @@ def chapters(folder):
     paths = sorted(folder.glob("*.ipynb"))
     assert len(paths) == 13
     return {path.stem: code_cells(nbformat.read(path, as_version=4)) for path in paths}
-
-
-def test_an_old_program_gives_the_same_results():
-    runpy.run_path(str(RELEASE / "program.py"))
 
 
 def test_the_old_workshop_runs_offline(laptop, folder, chapters, tmp_path):

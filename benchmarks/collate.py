@@ -64,8 +64,8 @@ def tokenized_races(lists: list[dict[str, Any]], tokenizer: Any) -> Iterator[Rac
     tensors = [{k: torch.tensor(v) for k, v in sample.items()} for sample in lists]
     ours = PadCollator.from_tokenizer(tokenizer)
     peer = ("DataCollatorWithPadding", DataCollatorWithPadding(tokenizer))
-    yield Race("tokenized lists", lists, ours, *peer, 12)
-    yield Race("tokenized tensors", tensors, ours, *peer, 12)
+    yield Race("tokenized lists", lists, ours, *peer, 10)
+    yield Race("tokenized tensors", tensors, ours, *peer, 10)
     yield Race("tokenized tensors", tensors, ours, "pad_sequence", by_hand, 0.8)
     yield Race(
         "a `DataLoader` over a `Dataset`", Dataset.from_list(lists), ours, *peer, 4

@@ -297,7 +297,7 @@ class Counting(PadCollator):
 def test_a_pickle_holds_only_the_public_name_and_the_arguments(bert):
     ids, texts = with_ids(), [("Hi there", 0), ("Hi", 1)]
     for collate, samples in [
-        (PadCollator(multiple_of=4, masks=["input_ids"]), ids),
+        (PadCollator(multiple_of=4, masks=ids[0].keys()), ids),
         (PadCollator.from_tokenizer(bert, side="left"), ids),
         (PackCollator(capacity=4, rows=2, mask_dtype=torch.half), ids),
         (TokenizeCollator(bert, 3, as_dict=True, dtype={"label": torch.half}), texts),

@@ -1,6 +1,6 @@
 """The collator for any samples. `walk.py` does its work."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence, Set
 from dataclasses import replace
 from typing import Any, Self
 
@@ -82,7 +82,7 @@ class PadCollator(PickledAsCall):
             ``batch["attention_mask"].any(-1)``: set the others' logits to ``-inf``.
     """
 
-    tokenizer: Any = None  # Trainer looks for this, to save it
+    tokenizer: Any  # from_tokenizer sets it, since Trainer looks for it, to save it
 
     def __init__(
         self,
@@ -102,7 +102,7 @@ class PadCollator(PickledAsCall):
         per_token: Collection[Name] | None = None,
         choices: bool = False,
     ) -> None:
-        self._arguments: dict[str, Any] = {
+        arguments = {
             "value": value,
             "side": side,
             "length": length,
@@ -118,6 +118,7 @@ class PadCollator(PickledAsCall):
             "per_token": per_token,
             "choices": choices,
         }
+        self._arguments = {name: _copied(x) for name, x in arguments.items()}
         self._options = read_options(**self._arguments)
 
     @classmethod
@@ -138,23 +139,34 @@ class PadCollator(PickledAsCall):
         check_tokenizer(tokenizer)
         given = {name: x for name, x in options.items() if x is not None}
         collator = cls(**given)
-        collator.tokenizer, collator._arguments = tokenizer, given
+        collator.tokenizer = tokenizer
+        collator._arguments = {name: collator._arguments[name] for name in given}
+        collator._options = replace(collator._options, tokenizer=tokenizer)
         return collator
 
     def __call__(self, samples: Sequence[Any]) -> Any:
         """Turn a list of samples into one batch."""
-        options, tokenizer = self._options, self.tokenizer
+        options, tokenizer = self._options, self._options.tokenizer
         if tokenizer is None:
             return collate(samples, options)
         # The tokenizer is read now, as a program may change its side between calls.
-        usual = options.usual
-        if not isinstance(self._arguments.get("side"), str):
-            usual = usual._replace(side=tokenizer.padding_side)
-        batch = collate(samples, replace(options, usual=usual, tokenizer=tokenizer))
+        side = tokenizer.padding_side
+        if side != options.usual.side and not isinstance(
+            self._arguments.get("side"), str
+        ):
+            options = replace(options, usual=options.usual._replace(side=side))
+        batch = collate(samples, options)
         return as_encoding(batch) if isinstance(batch, Mapping) else batch
 
     def _as_call(self) -> tuple[str, dict[str, Any], None]:
-        if self.tokenizer is None:
+        if self._options.tokenizer is None:
             return "PadCollator", self._arguments, None
         arguments = {"tokenizer": self.tokenizer, **self._arguments}
         return "PadCollator.from_tokenizer", arguments, None
+
+
+def _copied(argument: Any) -> Any:
+    """As a dict or a list, which can be pickled, and which the caller cannot change."""
+    if isinstance(argument, Mapping):
+        return dict(argument)
+    return list(argument) if isinstance(argument, list | Set | Iterator) else argument

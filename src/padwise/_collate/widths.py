@@ -65,7 +65,7 @@ def _takes_width(field: Field, sequences: Sequence[Field], options: Options) -> 
         return True
     # It has one size here. So may a target text, and so does any sample alone.
     if not ((is_labels or len(sizes) == 1) and _could_be_ids(field)):
-        _refuse_width(field, f"every sample has the size {sizes[0]}, as a vector does")
+        _refuse_width(field, f"every sample has {sizes[0]} items, like a one-hot label")
     return True
 
 
@@ -84,12 +84,12 @@ def _refuse_width(field: Field, doubt: str) -> NoReturn:
     )
     if field.ids is not None and field.ids.kind is Kind.IDS:
         fix = (
-            "If it is not, list the fields that have one item for each token, or none: "
-            f"per_token=[]. If it is, pass {argument}={{{field.ids.name!r}: {width}, "
-            f"{field.name!r}: {width}}}."
+            "To leave it as it is, pass per_token=[], and list there any field that "
+            f"has one item for each token. To widen it, pass {argument}="
+            f"{{{field.ids.name!r}: {width}, {field.name!r}: {width}}}."
         )
     raise ValueError(
-        f"{argument}={width} may not be meant for this field, since {doubt}. {fix}"
+        f"{argument}={width} may not be meant for this field: {doubt}. {fix}"
     )
 
 

@@ -46,7 +46,8 @@ class Options:
         return self.by_field.get(name, {})
 
     def padding(self, name: str) -> PadOptions:
-        return self.usual._replace(**self.own(name))
+        own = self.own(name)
+        return self.usual._replace(**own) if own else self.usual
 
 
 def read_options(

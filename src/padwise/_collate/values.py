@@ -22,7 +22,8 @@ def choose_dtype(field: Field, options: Options) -> torch.dtype | None:
     given = field.padding.dtype
     if given or options.tokenizer is None:
         return given
-    integers = "int" in str(getattr(field.column[0], "dtype", ""))
+    own = getattr(field.column[0], "dtype", None)
+    integers = own is not torch.int64 and "int" in str(own)
     for_model = field.kind in (*TOKEN_KINDS, Kind.LABELS, Kind.ANSWER)
     return torch.int64 if integers and for_model else None
 

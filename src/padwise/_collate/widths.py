@@ -117,6 +117,8 @@ def _line_up(field: Field, ids: Field, options: Options) -> None:
     ):  # one item for each choice, and those come first
         field.padding = field.padding._replace(side=own.get("side", "right"))
         return
+    if field.padding == ids.padding:
+        return
     has_width = own.keys() & {"length", "multiple_of"} or any(
         field.name in names for names in options.same_width
     )

@@ -42,6 +42,7 @@ def per_token(item):
         ("labels", 2, -100),
         ("ner_tags", 2, -100),
         ("chosen_labels", 2, -100),
+        ("labels_chosen", 2, -100),
         ("attention_mask", 1, 0),
         ("attention_mask", 1.0, 0),
         ("attention_mask_chosen", 1, 0),
@@ -111,25 +112,44 @@ def test_timestamps_are_refused_until_they_have_a_dtype(large):
 # Widths
 
 
-@pytest.mark.parametrize("width", [{"multiple_of": 8}, {"length": 8}])
-@pytest.mark.parametrize(
-    ("name", "item"),
-    [
-        ("label", [0, 1, 0]),
-        ("one_hot", [0.0, 1.0, 0.0]),
-        ("size", [48, 64]),
-        ("image", torch.ones(3, 5, 5)),
-    ],
+@given(
+    sizes=st.lists(st.integers(1, 4), min_size=1, max_size=3),
+    width=st.sampled_from([{"multiple_of": 8}, {"length": {"input_ids": 8}}]),
+    field=st.sampled_from(
+        [
+            ("labels", [0, 1, 0]),
+            ("labels", [0.0, 1.0, 0.0]),
+            ("features", [0.5, 2.5, 1.0]),
+            ("size", [48, 64]),
+            ("image", torch.ones(3, 5, 5)),
+            ("pixel_values", torch.ones(3, 5, 5)),
+        ]
+    ),
 )
-def test_one_width_is_refused_for_what_may_be_no_sequence(make, width, name, item):
-    samples, key = with_ids(**{name: [item] * 2}), name.replace("label", "labels")
-    with pytest.raises(ValueError, match=rf"'{name}': .*=8 may not be.*per_token=\[\]"):
-        make(**width)(samples)
-    by_field = {argument: {"input_ids": 8} for argument in width}
-    for collate in (make(**width, per_token=[]), make(**by_field)):
-        batch = collate(samples)
-        assert batch["input_ids"].shape == (2, 8)
-        assert batch.get(key, batch.get(name))[0].equal(torch.as_tensor(item))
+def test_a_fixed_size_is_never_widened_with_the_ids(make, sizes, width, field):
+    name, item = field
+    samples = [{"input_ids": [5] * n, name: item} for n in sizes]
+    try:
+        batch = make(**width)(samples)
+    except ValueError as error:
+        assert set(sizes) == {len(item)} and "per_token=[]" in str(error)
+        batch = make(**width, per_token=[])(samples)
+    assert batch["input_ids"].shape[1] == 8
+    assert batch[name][0].equal(torch.as_tensor(item))
+
+
+@given(
+    st.lists(st.integers(1, 3), min_size=1, max_size=3), st.sampled_from([0, 0.5, 2])
+)
+def test_a_field_for_each_token_lines_up_or_is_refused(make, sizes, item):
+    samples = [{"input_ids": [5] * n, "weights": [item] * n} for n in sizes]
+    options = {"side": {"input_ids": "left"}, "multiple_of": 4}
+    try:
+        batch = make(**options)(samples)
+    except ValueError as error:
+        assert len(set(sizes)) == 1 and "per_token=['weights']" in str(error)
+        batch = make(**options, per_token=["weights"])(samples)
+    assert batch["weights"].equal((batch["input_ids"] == 5) * item)
 
 
 @pytest.mark.parametrize(
@@ -139,6 +159,7 @@ def test_one_width_is_refused_for_what_may_be_no_sequence(make, width, name, ite
         [([0, 1, 0], ids) for ids in IDS],
         [([5], [0, 1, 0])],
         [(torch.ones(3, 5, 5), 0)] * 2,
+        [{"input_features": torch.ones(80, 50)}],
     ],
 )
 def test_fields_without_names_are_not_widened_either(samples):
@@ -148,27 +169,9 @@ def test_fields_without_names_are_not_widened_either(samples):
 
 @pytest.mark.parametrize("count", [1, 2])
 def test_one_width_is_for_every_sequence(count):
-    samples = [([5, 6, 7], [8, 9], 0), ([5], [8, 9, 5, 6, 7], 1)][:count]
+    samples = [([0.5, 6, 7], [8, 9], 0), ([5], [8, 9, 5, 6, 7], 1)][:count]
     source, target, _ = PadCollator(multiple_of=8)(samples)
     assert source.shape == target.shape == (count, 8)
-
-
-def test_class_scores_and_pixels_keep_their_shape(make):
-    samples = with_ids(
-        labels=[[0.0, 1.0, 0.0]] * 2, pixel_values=torch.ones(2, 3, 5, 5)
-    )
-    for some in (samples, samples[:1]):
-        batch = make(multiple_of=8)(some)
-        assert batch["labels"].shape[1:] == (3,)
-        assert batch["pixel_values"].shape[1:] == (3, 5, 5)
-
-
-def test_a_plain_field_for_each_token_is_not_left_out_of_line(make):
-    samples, left = with_ids(weights=per_token(2)), {"input_ids": "left"}
-    with pytest.raises(ValueError, match=r"'weights': .*per_token=\['weights'\]"):
-        make(side=left)(samples)
-    batch = make(side=left, per_token=["weights"])(samples)
-    assert batch["weights"][1].tolist() == [0, 0, 2]
 
 
 def test_masks_and_labels_follow_their_own_ids_to_a_shared_width(make):
@@ -258,6 +261,13 @@ def test_patches_and_images_are_joined_as_the_processor_joins_them(make, kind, c
         batch = collate(samples)
         for key, expected in process(sum(images, [])).items():
             torch.testing.assert_close(batch[key], expected)
+
+
+def test_patches_that_are_padded_lose_only_their_batch_axis():
+    process = partial(hf.Siglip2ImageProcessorPil(), return_tensors="pt")
+    images = [Image.new("RGB", (width, 32), width) for width in (32, 64)]
+    batch = PadCollator()([process(image) for image in images])
+    torch.testing.assert_close(dict(batch), dict(process(images)))
 
 
 def test_a_first_axis_of_images_or_frames_is_refused_until_it_is_named(make):

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 import torch
+from datasets import Dataset
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
@@ -83,7 +84,7 @@ def test_equals_with_padding(tokenizer, sizes, widths, label, key, extra, kind):
 
 @given(sizes=SIZES, widths=WIDTHS)
 def test_equals_token_classification(tokenizer, sizes, widths):
-    samples = [{"input_ids": ids(n), "labels": list(range(n))} for n in sizes]
+    samples = [{"input_ids": ids(n), "labels": [*range(2, 2 + n)]} for n in sizes]
     length, multiple = widths
     ours = from_tokenizer(tokenizer, length=length, multiple_of=multiple)
     theirs = DataCollatorForTokenClassification(tokenizer, **as_theirs(*widths))
@@ -94,10 +95,9 @@ def test_equals_token_classification(tokenizer, sizes, widths):
 def test_equals_seq2seq(tokenizer, sizes, widths):
     samples = [{"input_ids": ids(n), "labels": [5] * m} for n, m in sizes]
     theirs = DataCollatorForSeq2Seq(tokenizer, **as_theirs(*widths))
-    by_field = [{"input_ids": n, "labels": n} for n in widths]
-    for length, multiple in (widths, by_field):
-        ours = from_tokenizer(tokenizer, length=length, multiple_of=multiple)
-        assert_same(ours, theirs, samples)
+    length, multiple = ({"input_ids": n, "labels": n} for n in widths)
+    ours = from_tokenizer(tokenizer, length=length, multiple_of=multiple)
+    assert_same(ours, theirs, samples)
 
 
 @given(data=st.data(), count=SIZE, widths=WIDTHS, has_mask=st.booleans())
@@ -135,6 +135,14 @@ def test_every_field_of_ids_gets_the_pad_token(gpt2):
     batch = from_tokenizer(gpt2)(samples)
     assert batch["chosen"]["input_ids"][1, 1] == 50256
     assert batch["rejected_input_ids"][1, 1] == 50256
+    assert batch["rejected_attention_mask"].tolist() == [[1, 1], [1, 0]]
+
+
+def test_choices_as_datasets_gives_them_in_numpy(bert):
+    samples = [dict(bert(texts)) for texts in (["a", "b c"], ["d e f", "g"])]
+    rows = list(Dataset.from_list(samples).with_format("numpy"))
+    collate = from_tokenizer(bert, multiple_of=8)
+    torch.testing.assert_close(dict(collate(rows)), dict(collate(samples)))
 
 
 def test_float_labels_come_with_the_loss_that_skips_their_padding(bert):

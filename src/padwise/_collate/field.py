@@ -4,12 +4,14 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import torch
 
 from padwise._collate.names import TOKEN_KINDS, Kind, meaning_of
 from padwise._collate.options import Options
 from padwise._collate.structure import has_fields, in_field, is_text, split_fields
 from padwise._pad.limits import MAX_DEPTH, check_depth
+from padwise._pad.nested import is_nested
 from padwise._pad.options import PadOptions
 from padwise._pad.pad import pad_field
 from padwise._pad.reading import LISTS
@@ -131,7 +133,9 @@ def inner_sizes(item: Any) -> tuple[int | None, ...]:
 
 def ndim_of(item: Any) -> int:
     depth = 0
-    while isinstance(item, LISTS) and depth <= MAX_DEPTH:
+    while depth <= MAX_DEPTH and (
+        isinstance(item, LISTS) or (isinstance(item, np.ndarray) and is_nested(item))
+    ):
         item, depth = next(iter(item), None), depth + 1
     return depth + getattr(item, "ndim", 0)
 

@@ -16,11 +16,11 @@ def read_inputs(record: Record, options: Options) -> None:
         for key, field in record.items()
         if options.padding(field.name).axes is None and not field.joined
     }
-    ids = free.get("input_ids")
-    if not options.choices and _is_batch_of_one(free):
-        for field in [field for field in free.values() if _has_batch_axis(field, ids)]:
+    if not options.choices:
+        for field in _with_batch_axis(free):
             field.column, field.unbatched = [item[0] for item in field.column], True
 
+    ids = free.get("input_ids")
     for field in free.values():
         if field.kind is Kind.IDS:
             _read_choices(field, record, options)
@@ -40,23 +40,31 @@ def _find_ids(field: Field, record: Record) -> Field | None:
     return next((other for other in found if other.is_sequence), None)
 
 
-def _is_batch_of_one(record: Record) -> bool:
-    """Whether the input has the first axis of size 1 that `return_tensors=` gives."""
-    return any(
-        field.ndim > field.usual_axes and set(field.sizes) == {1}
-        for key, field in record.items()
-        if key == "input_ids" or field.kind is Kind.MEDIA
-    )
+def _with_batch_axis(record: Record) -> list[Field]:
+    """The fields with the first axis of size 1 that `return_tensors=` gives."""
+    known = [field for field in record.values() if _has_extra_axis(field)]
+    if not any(field.kind in (Kind.IDS, Kind.MASK, Kind.MEDIA) for field in known):
+        return []
+    # Another field has that axis too if it has an item for each token or patch.
+    sequences = [field for field in known if field.kind in (Kind.IDS, Kind.MASK)]
+    return [
+        field
+        for field in record.values()
+        if field in known
+        or (_may_lose_axis(field) and any(_has_shape_of(field, x) for x in sequences))
+    ]
 
 
-def _has_batch_axis(field: Field, ids: Field | None) -> bool:
-    if field.ndim <= field.usual_axes or set(field.sizes) != {1}:
+def _has_extra_axis(field: Field) -> bool:
+    if field.kind in (Kind.PLAIN, Kind.OTHER_MASK) or field.ndim <= field.usual_axes:
         return False
-    if field.kind is Kind.PLAIN:  # only if it has one item for each token
-        return ids is not None and _has_shape_of(field, ids)
-    # In `negative_input_ids` and its mask, that axis may count the negatives.
+    return _may_lose_axis(field) and set(field.sizes) == {1}
+
+
+def _may_lose_axis(field: Field) -> bool:
+    """In `negative_input_ids` and its mask, the first axis may count the negatives."""
     text = field if field.kind is Kind.IDS else field.ids
-    return text is None or text.kind is not Kind.IDS or text is ids
+    return text is None or text.key in ("input_ids", "input_values")
 
 
 def _has_shape_of(field: Field, ids: Field) -> bool:

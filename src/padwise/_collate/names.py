@@ -54,6 +54,9 @@ TABLE = {
     "word_ids": Meaning(Kind.LABELS),
     "start_positions": Meaning(Kind.ANSWER),
     "end_positions": Meaning(Kind.ANSWER),
+    "start_position": Meaning(Kind.ANSWER),
+    "end_position": Meaning(Kind.ANSWER),
+    "cls_index": Meaning(Kind.ANSWER),
     "input_values": Meaning(Kind.MEDIA),
     "input_features": Meaning(Kind.MEDIA, axes=2),
     "pixel_values": Meaning(Kind.MEDIA, axes=3),
@@ -61,6 +64,7 @@ TABLE = {
     "image_grid_thw": Meaning(Kind.GRID),
     "video_grid_thw": Meaning(Kind.GRID),
     "image_sizes": Meaning(Kind.GRID),
+    "spatial_shapes": Meaning(Kind.GRID),
     "second_per_grid_ts": Meaning(Kind.GRID, axes=0),
 }
 PLAIN = Meaning(Kind.PLAIN)
@@ -86,13 +90,14 @@ def meaning_of(key: Any) -> Meaning:
 def name_in_table(key: Any) -> str:
     """The longest name that the key ends with, as in `ner_tags`, or else "".
 
-    A name of several words may also come first, as in `input_ids_chosen`. One word
-    may not: `label_weights` are not labels.
+    Most may also come first, as in `input_ids_chosen`. A common word may not:
+    `label_weights` are not labels.
     """
     if not isinstance(key, str):
         return ""
     at_end = [name for name in TABLE if f"_{key}".endswith(f"_{name}")]
-    at_start = [name for name in TABLE if "_" in name and key.startswith(f"{name}_")]
+    at_start = [name for name in TABLE if key.startswith(f"{name}_")]
+    at_start = [name for name in at_start if "_" in name or name == "labels"]
     return max(at_end or at_start, key=len, default="")
 
 

@@ -32,9 +32,10 @@ class PadCollator(PickledAsCall):
     error.
 
     A plain field is padded with 0. The keys below have a treatment of their own, also
-    after a prefix, as in ``ner_tags`` or ``chosen_input_ids``. To change it, name the
-    field in an argument. Where the right treatment cannot be known, the batch is
-    refused, and the error names the argument that settles it.
+    after a prefix, as in ``ner_tags`` or ``chosen_input_ids``. Where the right
+    treatment cannot be known, the batch is refused, and the error names the argument
+    that settles it. To choose another, name the field: in ``value`` for its pad value,
+    or to leave a loss mask unapplied, and in ``axes`` to keep all its axes.
 
     - **Ids:** ``input_ids`` get the pad token, with `from_tokenizer`.
     - **Labels:** ``labels``, ``label``, ``label_ids``, ``tags`` and ``word_ids`` get
@@ -46,11 +47,13 @@ class PadCollator(PickledAsCall):
       0, the label becomes -100. If there are no labels, they are made from the ids.
     - **More about each token:** ``token_type_ids``, ``mm_token_type_ids``,
       ``segment_ids``, ``position_ids`` and ``offset_mapping`` get 0.
-    - **Answers:** ``start_positions`` and ``end_positions`` move with their tokens.
+    - **Answers:** ``start_positions`` and ``end_positions``, also without the s, and
+      ``cls_index`` move with their tokens.
     - **Sound and images:** ``input_values``, ``input_features``, ``pixel_values`` and
       ``pixel_values_videos`` lose the first axis of size 1 that a processor adds, as
       do the ids. Patches are joined end to end, as are ``image_grid_thw``,
-      ``video_grid_thw``, ``image_sizes`` and ``second_per_grid_ts``.
+      ``video_grid_thw``, ``image_sizes``, ``spatial_shapes`` and
+      ``second_per_grid_ts``.
 
     Args:
         value: As in `pad`. This and the next five take one setting, or a dict from
@@ -59,8 +62,10 @@ class PadCollator(PickledAsCall):
         side, axes, dtype: As in `pad`. The side of ``input_ids`` is also that of the
             fields with one item for each token.
         length, multiple_of: As in `pad`, and shared with those fields in the same way.
-            One number is for every sequence. A field that could be something else,
-            such as a one-hot label or an image, is refused until you name the fields.
+            Beside ``input_ids``, one number is for nothing else: give a target text its
+            own, as in ``{"input_ids": 128, "labels": 32}``. In other samples it is for
+            every sequence. A field that could as well be a one-hot label or an image is
+            refused until you name the fields.
         masks: The fields to give a mask, or ``True`` for all that are padded. In a
             mapping, the mask of ``"ids"`` is added as ``"ids_mask"``. Anywhere else
             the field becomes a tuple ``(values, mask)``. A model reads its mask by

@@ -6,6 +6,7 @@ from typing import Any
 import torch
 
 from padwise._collate.field import Field
+from padwise._collate.names import Kind, related_key
 from padwise._collate.options import Options
 from padwise._collate.structure import (
     in_field,
@@ -59,13 +60,15 @@ def _with_keys(parts: dict[Any, Field], name: str, options: Options) -> dict[Any
                     )
             batch[new_key] = extra
 
-    ids, tokenizer = parts.get("input_ids"), options.tokenizer
-    takes_mask = (
-        tokenizer is not None and "attention_mask" in tokenizer.model_input_names
-    )
-    if takes_mask and ids and ids.padded and "attention_mask" not in batch:
-        with in_field(ids.name):
-            batch["attention_mask"] = ids.padded.mask.long()
+    tokenizer = options.tokenizer
+    if tokenizer is not None and "attention_mask" in tokenizer.model_input_names:
+        for key, ids in parts.items():
+            if ids.kind is not Kind.IDS or key == "decoder_input_ids":
+                continue
+            mask_key = related_key(key, "attention_mask")
+            if ids.padded and mask_key not in batch:
+                with in_field(ids.name):
+                    batch[mask_key] = ids.padded.mask.long()
     return batch
 
 

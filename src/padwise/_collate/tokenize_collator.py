@@ -88,8 +88,8 @@ class TokenizeCollator(PickledAsCall):
             if key not in columns:
                 with in_field(key):
                     raise ValueError(
-                        f"sample 0 lacks this key; it has {list(columns)}. Add it in "
-                        "the data set. If Trainer took it out, set "
+                        f"sample 0 lacks this key; it has {list(columns)}. Name the "
+                        "text's key in text_key=. If Trainer took it out, set "
                         "remove_unused_columns=False."
                     )
         texts = [columns.pop(key) for key in self._keys]

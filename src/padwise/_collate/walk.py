@@ -56,7 +56,8 @@ def _check_names(fields: list[Field], options: Options) -> None:
     if needs_ids and not any(field.kind is Kind.IDS for field in fields):
         raise ValueError(
             f"field 'input_ids': sample 0 lacks this key; it has {found}. Tokenize "
-            "each sample, and return a mapping from the data set."
+            "each sample, and return a mapping. For sound, or for ids under another "
+            "name, use PadCollator(), with value={name: tokenizer.pad_token_id}."
         )
     for name in missing:
         named = f"{options.named_in[name]}= names the field {name!r}"

@@ -1,12 +1,11 @@
 """Choose each field's side and width.
 
-A field with one item for each token lines up with its ids. One `length` or
-`multiple_of` for the whole collator is for every sequence. If a field could be a vector
-of classes or an image, the batch is refused.
+Beside `input_ids`, one `length` or `multiple_of` is for the ids, and a field with one
+item for each token lines up with them. Elsewhere it is for every sequence. If a field
+could as well be a vector of classes or an image, the batch is refused.
 """
 
 from collections.abc import Sequence
-from typing import NoReturn
 
 import numpy as np
 
@@ -16,7 +15,7 @@ from padwise._collate.options import Options
 from padwise._collate.structure import in_field
 from padwise._pad.pad import pad_field
 
-_PLACE = ("side", "length", "multiple_of")
+_WIDTHS = {"length", "multiple_of"}
 
 
 def choose_widths(sequences: Sequence[Field], options: Options) -> None:
@@ -25,12 +24,7 @@ def choose_widths(sequences: Sequence[Field], options: Options) -> None:
         if field.name in (options.per_token or ()):
             _check_per_token(field)
     if options.usual.length is not None or options.usual.multiple_of is not None:
-        for field in sequences:
-            with in_field(field.name):
-                if not _takes_width(field, sequences, options):
-                    field.padding = field.padding._replace(
-                        length=None, multiple_of=None
-                    )
+        _limit_one_width(sequences, options)
     for names in options.same_width:
         _share_width(names, sequences)
     # Labels go first, since a decoder's mask lines up with them.
@@ -39,58 +33,48 @@ def choose_widths(sequences: Sequence[Field], options: Options) -> None:
             _line_up(field, field.ids, options)
 
 
-def _takes_width(field: Field, sequences: Sequence[Field], options: Options) -> bool:
-    """Whether the one width that the collator was given is for this field."""
-    own, sizes = options.own(field.name), field.sizes
-    in_group = any(field.name in names for names in options.same_width)
-    if own.keys() & {"length", "multiple_of", "axes"} or in_group:
-        return True
-    if field.kind is Kind.IDS or field.name in (options.per_token or ()):
-        return True
-    if any(other.kind is Kind.IDS for other in sequences):
-        if field.ids is not None and field.kind in TOKEN_KINDS:
-            return sizes == field.ids.sizes
-        if options.per_token is not None or field.kind in (Kind.MEDIA, Kind.GRID):
-            return False
-    if field.ndim > 2 and field.padding.axes is None and not field.choices:
-        _refuse_width(field, "its first axis may hold channels")
-
-    is_labels = field.kind is Kind.LABELS and "value" not in own
-    if is_labels and not field.holds_integers:
-        return False  # such labels are never padded: see values.py
-
-    others = [field.ids] if field.ids else sequences
-    as_long = all(other.sizes == sizes for other in others)
-    if as_long or len(set(sizes)) > 1 or field.key == "input_values":
-        return True
-    # It has one size here. So may a target text, and so does any sample alone.
-    if not ((is_labels or len(sizes) == 1) and _could_be_ids(field)):
-        _refuse_width(field, f"every sample has {sizes[0]} items, like a one-hot label")
-    return True
+def _has_own_width(field: Field, options: Options) -> bool:
+    shares_one = any(field.name in names for names in options.same_width)
+    return shares_one or bool(options.own(field.name).keys() & _WIDTHS)
 
 
-def _could_be_ids(field: Field) -> bool:
-    """A one-hot or multi-hot label has zeros, and nothing above 1."""
-    numbers = field.numbers
-    return field.holds_integers and bool(numbers.all() or (numbers > 1).any())
+def _limit_one_width(sequences: Sequence[Field], options: Options) -> None:
+    """Take the collator's one width from the fields that it is not for."""
+    leads = [x for x in sequences if x.kind is Kind.IDS or x.key == "input_values"]
+    for field in sequences:
+        is_named = _has_own_width(field, options) or "axes" in options.own(field.name)
+        if is_named or field in leads:
+            continue
+        if leads:
+            field.padding = field.padding._replace(length=None, multiple_of=None)
+        elif doubt := _why_no_sequence(field, sequences):
+            name = "length" if field.padding.multiple_of is None else "multiple_of"
+            width = getattr(field.padding, name)
+            with in_field(field.name):
+                raise ValueError(
+                    f"{name}={width} may not be meant for it: {doubt}. Name the fields "
+                    f"that it is for, as in {name}={{name: {width}}}. If the length is "
+                    "not on a field's first axis, also name the axes, as in "
+                    "axes={name: -1} for (features, time), or (1, 2) for an image."
+                )
 
 
-def _refuse_width(field: Field, doubt: str) -> NoReturn:
-    argument = "length" if field.padding.multiple_of is None else "multiple_of"
-    width = getattr(field.padding, argument)
-    fix = (
-        f"Name the fields that it is for, as in {argument}={{name: {width}}}. For an "
-        "image, also name the axes, as in axes={name: (1, 2)}."
-    )
-    if field.ids is not None and field.ids.kind is Kind.IDS:
-        fix = (
-            "To leave it as it is, pass per_token=[], and list there any field that "
-            f"has one item for each token. To widen it, pass {argument}="
-            f"{{{field.ids.name!r}: {width}, {field.name!r}: {width}}}."
-        )
-    raise ValueError(
-        f"{argument}={width} may not be meant for this field: {doubt}. {fix}"
-    )
+def _why_no_sequence(field: Field, sequences: Sequence[Field]) -> str:
+    if field.padding.axes is None and (field.ndim > 2 or field.kind is Kind.MEDIA):
+        return "its first axis may hold channels or features"
+    sizes = field.sizes
+    if len(set(sizes)) > 1 or all(other.sizes == sizes for other in sequences):
+        return ""
+    # One sample alone shows nothing by its size.
+    if len(sizes) > 1 or _may_be_classes(field):
+        return f"its size is {sizes[0]} in every sample, as that of a one-hot label is"
+    return ""
+
+
+def _may_be_classes(field: Field) -> bool:
+    """A one-hot or multi-hot label has zeros, and nothing but zeros and ones."""
+    zeros, ones = field.numbers == 0, field.numbers == 1
+    return bool(zeros.any() and (zeros | ones).all())
 
 
 def _share_width(names: Sequence[str], sequences: Sequence[Field]) -> None:
@@ -112,42 +96,45 @@ def _share_width(names: Sequence[str], sequences: Sequence[Field]) -> None:
 def _line_up(field: Field, ids: Field, options: Options) -> None:
     """Give the field the side and width of its ids, if it has an item for each."""
     own = options.own(field.name)
-    if (
-        ids.choices and not field.choices
-    ):  # one item for each choice, and those come first
+    if ids.choices and not field.choices:  # the real choices always come first
         field.padding = field.padding._replace(side=own.get("side", "right"))
-        return
-    if field.padding == ids.padding:
-        return
-    has_width = own.keys() & {"length", "multiple_of"} or any(
-        field.name in names for names in options.same_width
-    )
-    settings = [s for s in (_PLACE[:1] if has_width else _PLACE) if s not in own]
-    theirs = {setting: getattr(ids.padding, setting) for setting in settings}
-    lined_up = field.padding._replace(**theirs)
-    if lined_up == field.padding or field.sizes != ids.sizes:
-        return
-    if field.kind in TOKEN_KINDS or field.name in (options.per_token or ()):
-        field.padding = lined_up
-    elif options.per_token is None:
-        if field.kind is Kind.LABELS and field.holds_integers:
+    elif field.padding != ids.padding:
+        settings = {"side"} if _has_own_width(field, options) else {"side", *_WIDTHS}
+        theirs = {name: getattr(ids.padding, name) for name in settings - own.keys()}
+        lined_up = field.padding._replace(**theirs)
+        if lined_up != field.padding and _is_per_token(field, ids, options):
             field.padding = lined_up
-        elif len(set(field.sizes)) > 1:
-            with in_field(field.name):
-                raise ValueError(
-                    f"every sample is as long as its {ids.name!r}, which has a side or "
-                    "a width of its own. To line them up, name it and any labels for "
-                    f"each token: per_token=[{field.name!r}]. Or pass per_token=[]."
-                )
+
+
+def _is_per_token(field: Field, ids: Field, options: Options) -> bool:
+    if field.sizes != ids.sizes:
+        return False
+    if field.kind in TOKEN_KINDS:
+        return True
+    if options.per_token is not None:
+        return field.name in options.per_token
+    is_labels = field.kind is Kind.LABELS
+    if is_labels and not (field.holds_integers or "value" in options.own(field.name)):
+        return False  # scores for classes: values.py refuses to pad them
+    if len(set(ids.sizes)) > 1 or field.choices:
+        return True  # no vector of a fixed size could match every sample
+    if is_labels and field.holds_integers and not _may_be_classes(field):
+        return True
+    with in_field(field.name):
+        raise ValueError(
+            f"every sample has {ids.sizes[0]} token(s), and as many items here. That "
+            "may be one for each token, or a vector such as a one-hot label. List all "
+            f"the fields for each token, as in per_token=[{field.name!r}], or pass "
+            "per_token=[] for none."
+        )
 
 
 def _check_per_token(field: Field) -> None:
     with in_field(field.name):
         if field.ids is None:
             raise ValueError("per_token= names it, but it has no input_ids beside it.")
-        for i, (size, tokens) in enumerate(
-            zip(field.sizes, field.ids.sizes, strict=True)
-        ):
+        pairs = zip(field.sizes, field.ids.sizes, strict=True)
+        for i, (size, tokens) in enumerate(pairs):
             if size != tokens:
                 raise ValueError(
                     f"sample {i} has {size} item(s) for {tokens} tokens. Give it one "

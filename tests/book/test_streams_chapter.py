@@ -48,8 +48,8 @@ class Output(dict):
         return self["loss"]
 
 
-def bucket(samples):
-    return BucketStream(samples, chapter().length_of, max_tokens=4)
+def bucket(samples, sharded=None):
+    return BucketStream(samples, chapter().length_of, max_tokens=4, sharded=sharded)
 
 
 def two_epochs(loop, samples):
@@ -57,24 +57,28 @@ def two_epochs(loop, samples):
     model = Model()
     parallel = torch.nn.parallel.DistributedDataParallel(model)
     optimizer = torch.optim.Adam(model.parameters(), lr=0.5)
-    loader = DataLoader(bucket(samples), batch_size=None, collate_fn=PadCollator())
+    loader = DataLoader(
+        bucket(samples, sharded=True), batch_size=None, collate_fn=PadCollator()
+    )
     loop(parallel, optimizer, loader)
     seen, model.weights = sorted(model.seen), []
     loop(parallel, optimizer, loader)
     return seen, model.weights
 
 
-def with_accelerate(samples):
+def with_accelerate(samples, sharded=None, **workers):
     from accelerate import Accelerator, DataLoaderConfiguration
 
     config = DataLoaderConfiguration(dispatch_batches=False)
-    loader = DataLoader(bucket(samples), batch_size=1, collate_fn=chapter().collate_one)
+    loader = DataLoader(
+        bucket(samples, sharded), 1, collate_fn=chapter().collate_one, **workers
+    )
     loader = Accelerator(cpu=True, dataloader_config=config).prepare(loader)
     return [batch["input_ids"][:, 0].tolist() for batch in loader]
 
 
-def with_trainer(folder):
-    from transformers import Trainer, TrainingArguments
+def with_trainer(kind, folder):
+    from transformers import TrainingArguments
 
     arguments = TrainingArguments(
         folder,
@@ -87,22 +91,29 @@ def with_trainer(folder):
         disable_tqdm=True,
     )
     model = Model()
-    Trainer(model, arguments, chapter().collate_one, bucket(SAMPLES)).train()
+    kind(model, arguments, chapter().collate_one, bucket(SAMPLES)).train()
     return model.seen
 
 
 def run_all(folder):
+    from transformers import Trainer
+
+    from padwise.integrations.trainer import PaddedTrainer
+
     dist.init_process_group("gloo")
     code, rank = chapter(), dist.get_rank()
     share = [SAMPLES[:4], SAMPLES[4:]][rank]  # two batches, and three
     one_is_empty = [[], SAMPLES][rank]
+    with pytest.raises(ValueError, match="Accelerate divides its batches again"):
+        with_accelerate(share, sharded=True)
     return {
         "stop": two_epochs(code.stop_together, share),
         "join": two_epochs(code.wait_for_the_last, share),
         "stop, one empty": two_epochs(code.stop_together, one_is_empty)[0],
         "accelerate": with_accelerate(SAMPLES),
-        "sharded twice": with_accelerate([SAMPLES[:4], SAMPLES[4:6]][rank]),
-        "trainer": with_trainer(folder),
+        "accelerate, workers": with_accelerate(SAMPLES, num_workers=2),
+        "trainer": with_trainer(Trainer, folder),
+        "padded trainer": with_trainer(PaddedTrainer, folder),
     }
 
 
@@ -132,9 +143,13 @@ def test_accelerate_gives_every_batch_and_repeats_the_first(results):
     assert sorted(sum(first + second[:-1], [])) == [1, 2, 3, 4, 5, 6, 7]
 
 
-def test_accelerate_loses_half_of_a_stream_that_is_already_sharded(results):
-    assert [len(batches) for batches in results["sharded twice"]] == [1, 1]  # of 4
+def test_accelerate_gives_every_batch_with_workers_too(results):
+    first, second = results["accelerate, workers"]
+    assert len(first) == len(second) and set(sum(first + second, [])) == set(
+        range(1, 8)
+    )
 
 
 def test_trainer_gets_the_same_batches(results):
     assert list(results["trainer"]) == [sum(its, []) for its in results["accelerate"]]
+    assert results["padded trainer"] == results["trainer"]

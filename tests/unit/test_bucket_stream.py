@@ -14,11 +14,13 @@ from streams import ByEpoch, Shared, Unshared, length_of
 from torch.utils.data import DataLoader, Subset
 
 from padwise import (
+    BucketBatchSampler,
     BucketStream,
     PackCollator,
     PadCollator,
     TokenizeCollator,
     check_workers,
+    pack,
 )
 
 pytestmark = pytest.mark.filterwarnings("ignore:This DataLoader will create")
@@ -88,7 +90,7 @@ def test_an_endless_stream_holds_one_buffer_and_no_rare_length_waits():
     batches = itertools.islice(bucket(endless(), len, buffer_size=100), 200)
     numbers = [int(sample[0]) for batch in batches for sample in batch]
     assert sorted(numbers[:1000]) == list(range(1000)) and 3 in numbers[:100]
-    assert most <= 110  # and the batch that this loop still has
+    assert most <= 111  # and the next sample, and the batch that this loop still has
 
 
 def test_the_order_follows_the_seed_and_the_epoch():
@@ -121,7 +123,7 @@ def test_a_source_keeps_its_own_epoch_until_the_stream_gets_one():
     ids=["spawn", "a deep copy", "a pickle"],
 )
 def test_the_epoch_reaches_persistent_workers_and_their_source(start, clone):
-    stream = clone(bucket(ByEpoch()))
+    stream = clone(bucket(ByEpoch(), sharded=True))
     loader = load(stream, 2, start, persistent_workers=True)
     for epoch in (0, 2, 1):
         stream.set_epoch(epoch)
@@ -162,9 +164,9 @@ def test_workers_refuse_a_generator_and_the_advice_works():
 
     stream = bucket(read())
     report = check_workers(stream, start_method="fork")
-    assert "each of the 2 workers would read all" in report.error
+    assert "2 workers cannot share" in report.error
     assert flat(DataLoader(stream, None, num_workers=0)) == FIFTY
-    assert flat(load(bucket(Shared(read)))) == FIFTY
+    assert flat(load(bucket(Shared(read), sharded="workers"))) == FIFTY
 
 
 @pytest.mark.parametrize("hidden", [False, True])
@@ -218,6 +220,7 @@ def test_a_bad_length_is_named(bad):
         ({"buffer_size": 0}, "buffer_size"),
         ({"max_tokens": None, "batch_size": 17}, "cannot fill a batch"),
         ({"seed": None}, "seed"),
+        ({"sharded": "yes"}, "sharded must be"),
     ],
 )
 def test_bad_arguments_are_refused_at_once(arguments, message):
@@ -250,8 +253,52 @@ def test_check_workers_judges_the_samples_and_not_the_batches(name, monkeypatch)
         assert not isinstance(samples[0], list), "a batch of batches"
         return len(samples)
 
-    report = check_workers(bucket(source, lambda _: 3), collate, start_method="fork")
+    stream = bucket(source, lambda _: 3, sharded=True)
+    report = check_workers(stream, collate, start_method="fork")
     assert report.ok == (not error) and error in report.error
+
+
+@forks
+@pytest.mark.parametrize(
+    ("kind", "right", "wrong"), [(Unshared, False, True), (Shared, "workers", False)]
+)
+def test_workers_ask_whether_a_source_is_sharded(kind, right, wrong):
+    def check(sharded):
+        stream = bucket(kind(lambda: FIFTY), sharded=sharded)
+        return check_workers(stream, len, start_method="fork")
+
+    with pytest.raises(ValueError, match="cannot tell whether it is sharded"):
+        list(load(bucket(kind(lambda: FIFTY))))
+    assert flat(load(bucket(kind(lambda: FIFTY), sharded=right))) == FIFTY
+    untold = check(None)
+    assert not untold.ok and f"sharded={right!r}" in untold.fix
+    assert check(right).ok and not check(wrong).ok
+
+
+def test_a_pickle_names_no_private_module_and_keeps_the_epoch():
+    lengths = list(map(length_of, FIFTY))
+    sampler = BucketBatchSampler(np.array(lengths), batch_size=4, seed=3)
+    packed = BucketBatchSampler(lengths, batch_size=2, capacity=16)
+    stream = bucket(FIFTY, seed=3)
+    for shuffled in sampler, packed, stream:
+        shuffled.set_epoch(2)
+    for batches in sampler, packed, stream, pack(lengths, 16):
+        stored = pickle.dumps(batches)
+        assert b"padwise._" not in stored
+        assert list(pickle.loads(stored)) == list(batches)
+    assert pickle.loads(pickle.dumps(sampler))._settings() == sampler._settings()
+
+
+class Named(BucketStream):
+    name = None
+
+
+def test_a_subclass_keeps_its_attributes_in_a_pickle():
+    stream = Named(FIFTY, length_of, batch_size=4)
+    stream.name = "mine"
+    stream.set_epoch(2)
+    again = pickle.loads(pickle.dumps(stream))
+    assert again.name == "mine" and list(again) == list(stream)
 
 
 @pytest.mark.parametrize("batch_size", [1, 2])

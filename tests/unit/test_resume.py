@@ -76,31 +76,6 @@ def test_a_state_from_the_last_batch_lets_the_next_epoch_start():
     assert train(loader, first_epoch=1)[0] == unbroken[4:]
 
 
-class OnlyBatches:
-    """A sampler that saves no place, as that of release 0.1.0."""
-
-    def __init__(self):
-        self.sampler = make_sampler()
-        self.set_epoch = self.sampler.set_epoch
-
-    def __iter__(self):
-        yield from self.sampler
-
-
-@pytest.mark.parametrize("workers", [{}, pytest.param(FORKED, marks=forks)])
-def test_a_state_with_only_torchdatas_count(workers):
-    unbroken, saved = train(make_loader(OnlyBatches(), **workers))
-    for done, epoch, state in saved[6:7] if workers else saved:
-        loader = make_loader(make_sampler(), **workers)
-        loader.load_state_dict(state)
-        seen, saved_again = train(loader, epoch)
-        assert seen == unbroken[done:]
-        if seen:
-            more, epoch, state = saved_again[0]
-            loader.load_state_dict(state)
-            assert train(loader, epoch)[0] == unbroken[done + more :]
-
-
 def test_one_ranks_state_serves_for_all():
     def loader_of(rank):
         return make_loader(make_sampler(num_replicas=2, rank=rank))

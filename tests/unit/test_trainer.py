@@ -276,11 +276,13 @@ def test_packed_predictions_are_rows_and_padded_ones_are_samples(tmp_path):
 # What cannot work
 
 
-@pytest.mark.parametrize("kind", [BUDGET, SPLIT, PaddedTrainer])
-def test_a_bucket_stream_is_not_batched_again(kind):
+@pytest.mark.parametrize(
+    ("kind", "fix"), [(BUDGET, "not to PaddedTrainer"), (Trainer, "chapter 14")]
+)
+def test_a_bucket_stream_is_not_batched_again(kind, fix):
     stream = BucketStream(samples_for("tags"), lambda _: 1, batch_size=2)
     options = {"data": stream, "given": {"data_collator": PadCollator()}}
-    with pytest.raises((ValueError, TypeError), match="BucketStream.* chapter 14"):
+    with pytest.raises((ValueError, TypeError), match=f"BucketStream.* {fix}"):
         run(kind, "tags", max_steps=1, **options)
 
 

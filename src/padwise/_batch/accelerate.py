@@ -1,6 +1,13 @@
-"""Notice when Accelerate is about to divide batches that are already divided."""
+"""Notice when Accelerate is about to divide batches among the ranks.
 
-import inspect
+It wraps a sampler or a stream without telling it, so the only sign is who is calling.
+"""
+
+import sys
+import traceback
+from types import FrameType
+
+DISPATCHER = "DataLoaderDispatcher"  # rank 0 reads for all
 
 
 def check_not_sharded_again(ranks: int) -> None:
@@ -15,18 +22,26 @@ def check_not_sharded_again(ranks: int) -> None:
         )
 
 
-def _accelerate_ranks() -> int:
-    """Among how many ranks Accelerate divides what we are being asked for.
+def find_stream_reader() -> str | None:
+    """The class of Accelerate that is reading a stream to divide it, if one is."""
+    readers = "IterableDatasetShard", DISPATCHER
+    return next((name for name, _ in _callers() if name in readers), None)
 
-    It wraps a sampler without telling it, so the only sign is who is calling.
-    """
-    frame = inspect.currentframe()
-    while frame is not None:
-        if frame.f_globals.get("__name__") == "accelerate.data_loader":
-            caller = frame.f_code.co_qualname
-            if caller.startswith("BatchSamplerShard."):
-                return frame.f_locals["self"].num_processes
-            if caller.startswith("DataLoaderDispatcher."):  # rank 0 reads for all
-                return frame.f_locals["self"].state.num_processes
-        frame = frame.f_back
+
+def _accelerate_ranks() -> int:
+    """Among how many ranks Accelerate divides what a sampler is being asked for."""
+    for name, frame in _callers():
+        if name == "BatchSamplerShard":
+            return frame.f_locals["self"].num_processes
+        if name == DISPATCHER:
+            return frame.f_locals["self"].state.num_processes
     return 1
+
+
+def _callers() -> list[tuple[str, FrameType]]:
+    """The methods of Accelerate's loaders that led here, each with its class's name."""
+    return [
+        (frame.f_code.co_qualname.partition(".")[0], frame)
+        for frame, _ in traceback.walk_stack(sys._getframe(1))
+        if frame.f_globals.get("__name__") == "accelerate.data_loader"
+    ]

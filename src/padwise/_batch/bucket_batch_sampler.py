@@ -12,13 +12,14 @@ from padwise._batch.accelerate import check_not_sharded_again
 from padwise._batch.batch_limits import BatchLimits, read_budget
 from padwise._batch.buckets import Buckets
 from padwise._batch.epoch import Epoch
-from padwise._batch.lengths import read_length_table, read_lengths
+from padwise._batch.lengths import compact, read_length_table, read_lengths
 from padwise._batch.packed_batches import PackedBatches
 from padwise._batch.ranks import find_rank
 from padwise._batch.torchdata import batches_done
+from padwise._pickling import PickledAsCall
 
 
-class BucketBatchSampler:
+class BucketBatchSampler(PickledAsCall):
     """A ``batch_sampler`` for ``DataLoader`` that keeps padding low.
 
     The samples are sorted by length and cut into buckets. Each epoch shuffles the
@@ -137,6 +138,16 @@ class BucketBatchSampler:
             self._plan = PackedBatches(array, capacity, _packed_rows(limits, capacity))
 
         self._sample_count = len(array)
+        self._arguments = {
+            "lengths": compact(array),
+            **limits._asdict(),
+            "shuffle": self._shuffle,
+            "capacity": capacity,
+            "seed": self._seed,
+            "num_replicas": self._num_replicas,
+            "rank": self._rank,
+            "bucket_batches": bucket_batches,
+        }
         arguments = repr((*limits, self._shuffle, capacity, bucket_batches)).encode()
         self._checksum = zlib.crc32(array.ravel().data, zlib.crc32(arguments))
         self._epoch = 0
@@ -156,7 +167,10 @@ class BucketBatchSampler:
         return self._plan.count(ranks) // ranks
 
     def __iter__(self) -> Iterator[list[int]]:
-        return Epoch(self, batches_done())
+        return Epoch(self, batches_done(self))
+
+    def _as_call(self) -> tuple[str, dict[str, Any], Any]:
+        return "BucketBatchSampler", self._arguments, {"_epoch": self._epoch}
 
     def _batches(self, epoch: int, done: int) -> Iterator[list[int]]:
         """This rank's batches for one epoch, without the first `done` of them."""

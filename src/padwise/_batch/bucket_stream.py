@@ -1,24 +1,52 @@
 """Batch a stream by length, one buffer at a time. It pads nothing: a collator does."""
 
 import copy
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from itertools import islice
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from multiprocessing.context import get_spawning_popen
 from typing import Any
 
 import numpy as np
 from torch.utils.data import IterableDataset, get_worker_info
 
-from padwise._arguments import read_count, read_optional_count
+from padwise._arguments import read_count
 from padwise._batch.bucket_batch_sampler import BucketBatchSampler
-from padwise._batch.lengths import MOST_FIELDS
-from padwise._batch.stream_source import Source
+from padwise._batch.ranks import find_rank
+from padwise._batch.stream_lengths import buffers, measure
+from padwise._batch.stream_place import Place, check_same_stream, read_place, replay
+from padwise._batch.stream_ranks import (
+    Ranks,
+    check_same_on_all_ranks,
+    find_ranks,
+    ranks_to_deal_to,
+)
+from padwise._batch.stream_source import (
+    Sharded,
+    Source,
+    find_worker,
+    has_indices,
+    shared,
+)
+from padwise._batch.torchdata import batches_done
+from padwise._pickling import PickledAsCall
+
+# Who knows the place: the main process as it reads, the main process from a state that
+# it has loaded and not yet used, or the workers.
+_MAIN, _LOADED, _WORKERS = range(3)
+_WITH_WORKERS = (
+    "With workers, use torchdata's StatefulDataLoader in place of DataLoader, and call "
+    "state_dict and load_state_dict on that loader."
+)
+_WAY_OUT = "Or resume from the end of an epoch."
 
 
 class StreamBatch(list[Any]):
     """A plain list. By its type, a collator can tell that it is not one sample."""
 
+    _checksum = 0  # of the lengths that the stream had read when it made this batch
 
-class BucketStream(IterableDataset[list[Any]]):
+
+class BucketStream(PickledAsCall, IterableDataset[list[Any]]):
     """An ``IterableDataset`` of batches, each a list of samples of similar length.
 
     It reads ``buffer_size`` samples, sorts them by length, and cuts them into batches.
@@ -32,25 +60,24 @@ class BucketStream(IterableDataset[list[Any]]):
     Its items are batches already, so load it with
     ``DataLoader(stream, batch_size=None, collate_fn=...)``. Call `set_epoch` before
     each epoch, or the order repeats. Samples mix only within a buffer, so shuffle the
-    source too.
+    source too. `PaddedDataModule` and `PaddedTrainer` take the stream as it is.
 
-    **Workers.** Each has a buffer of its own. A list or a map-style data set is divided
-    among them. An ``IterableDataset`` must take its own share, as those of ``datasets``
-    do, and `check_workers` tells you whether it does. Any other source, such as a
-    generator, is an error with several workers.
+    **Workers and ranks.** It divides a list, a map-style data set or a stream from
+    ``datasets`` among them. For any other source, pass ``sharded``. Each worker has a
+    buffer of its own. The ranks of ``torch.distributed`` all read the same samples, and
+    each gets the same number of batches, as with `BucketBatchSampler`. Under
+    Accelerate's ``prepare``, the stream leaves the ranks to Accelerate.
 
-    **Ranks.** Nothing is divided among ranks, not even a list. Give each rank its own
-    part of the source, and leave the loader out of Accelerate's ``prepare``. The ranks
-    then have different numbers of batches, so they must agree on when to stop. Chapter
-    14 has the loop, and the settings that let Accelerate or ``Trainer`` do it all.
+    A source that is one rank's part already, by ``split_dataset_by_node`` or
+    ``sharded=True``, is left as it is. That saves reading, but the ranks then have
+    different numbers of batches, and must agree on when to stop, as in chapter 14.
 
-    **Restarts.** The same samples, seed, epoch and number of workers give the same
-    batches. To resume, read the epoch again and skip the batches that are done. Do not
-    resume from the source's own position: that loses the samples in the buffer.
+    **Restarts.** Save `state_dict`, and give it to `load_state_dict` later. With
+    workers, use those two methods of torchdata's ``StatefulDataLoader``.
 
     Args:
         samples: The source. A generator can be read only once, so a second epoch over
-            it is an error.
+            it is an error, and so are several workers.
         length_of: A function that gives a sample's length after any truncation, in
             tokens or in seconds. For a dict, that is the length of a field, such as
             ``len(sample["input_ids"])``. For several padded fields it gives a tuple,
@@ -58,11 +85,16 @@ class BucketStream(IterableDataset[list[Any]]):
             function from a file, not a lambda.
         max_tokens: A budget that no batch's rows × width exceeds. A sample that is over
             it alone is an error.
-        batch_size: The most samples in a batch. Give this, ``max_tokens`` or both. One
-            batch of each buffer may be smaller than the limit allows.
+        batch_size: The most samples in a batch. Give this, ``max_tokens`` or both. A
+            few batches of each buffer may be smaller than the limit allows.
         buffer_size: How many samples are sorted together. More gives less padding, and
-            takes more memory.
-        seed: With the epoch, it fixes the order.
+            takes more memory. With several ranks, up to two buffers are in memory.
+        seed: With the epoch, it fixes the order. It must be the same on all ranks.
+        sharded: Whether the source takes its own share. ``False``: it gives every
+            worker and rank all the samples, in the same order and with the same
+            lengths. ``"workers"``: it takes its worker's share, and is the same on
+            every rank. ``True``: it takes its rank's share as well. For a list,
+            ``True`` means that this rank is to get all of it.
     """
 
     def __init__(
@@ -74,107 +106,216 @@ class BucketStream(IterableDataset[list[Any]]):
         batch_size: int | None = None,
         buffer_size: int = 2000,
         seed: int = 0,
+        sharded: Sharded = None,
     ) -> None:
         if not callable(length_of):
             raise TypeError(
                 f"length_of is a {type(length_of).__name__}. Pass a function that "
                 "takes one sample and returns its length, such as len."
             )
-        self._source, self._length_of = Source(samples), length_of
-        self._max_tokens, self._seed = max_tokens, seed
-        self._batch_size = read_optional_count("batch_size", batch_size)
+        self._source, self._length_of = Source(samples, sharded), length_of
+        checked = BucketBatchSampler(
+            [], max_tokens=max_tokens, batch_size=batch_size, seed=seed
+        )._arguments
+        names = "max_tokens", "batch_size", "seed"
+        self._options: dict[str, Any] = {name: checked[name] for name in names}
         self._buffer_size = read_count("buffer_size", buffer_size)
-        self._sampler([])  # it checks the limits and the seed
-        if max_tokens is None and self._buffer_size < (self._batch_size or 0):
+        if max_tokens is None and self._buffer_size < self._options["batch_size"]:
             raise ValueError(
                 f"buffer_size={buffer_size} cannot fill a batch of {batch_size}. Raise "
                 "buffer_size to many times batch_size."
             )
+        self._state: dict[str, Any] | None = None  # None between two passes
+        self._resumes = False  # whether the next pass goes on from that state
+        self._keeper = shared(_MAIN)
+        self._parents_ranks: Ranks | None = None
+        self._compared = False
+        self._compare_ranks()
 
     def set_epoch(self, epoch: int) -> None:
         """Choose the order that the next iteration gives, in persistent workers too.
 
         If the source has a ``set_epoch``, that is called as well.
         """
+        self._compare_ranks()
         self._source.set_epoch(read_count("epoch", epoch, least=0))
 
+    def state_dict(self) -> dict[str, Any]:
+        """The place after the last batch that was given, as plain data for JSON.
+
+        >>> stream = BucketStream(range(6), int, batch_size=2)
+        >>> first = next(iter(stream))
+        >>> again = BucketStream(range(6), int, batch_size=2)
+        >>> again.load_state_dict(stream.state_dict())
+        >>> [first, *again] == list(stream)
+        True
+
+        If a plain ``DataLoader``'s workers read the stream, this is an error. Where the
+        stream divides the batches among the ranks, one rank's state serves for all.
+        """
+        if not get_worker_info() and self._keeper == _WORKERS:
+            raise ValueError(
+                "workers read this stream, and the main process does not know how far "
+                f"they are. {_WITH_WORKERS}"
+            )
+        top = Place(self._source.epoch)._asdict() | {"settings": self._settings()}
+        return copy.deepcopy(self._state or top)
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        """Make the next iteration give the rest of the epoch that `state` is from.
+
+        It reads the source again from its start, and skips the batches that are done.
+        Other settings, or a source that now gives other lengths, are an error. A state
+        from the end of an epoch lets the next one start, with any settings.
+        """
+        place = read_place(state)
+        if place.epoch > self._source.epoch:
+            self._source.set_epoch(place.epoch)
+        self._resumes = place.done > 0
+        self._state = copy.deepcopy(dict(state)) if self._resumes else None
+        if not get_worker_info():
+            self._keeper.fill_(_LOADED if self._resumes else _MAIN)
+
     def __iter__(self) -> Iterator[list[Any]]:
-        epoch, measured = self._source.epoch, self._measure(self._source.read())
-        while buffer := list(islice(measured, self._buffer_size)):
+        # Not a generator: torchdata drops its first iterator, unread, if the state is
+        # from the end of an epoch, and the second must start at the top.
+        if get_worker_info() and self._keeper == _LOADED:
+            raise ValueError(
+                "this stream's state was loaded in the main process, and workers read "
+                f"the stream. {_WITH_WORKERS}"
+            )
+        self._keeper.fill_(_WORKERS if get_worker_info() else _MAIN)
+        self._compare_ranks()
+        if not self._resumes:
+            self._state = None
+            if done := batches_done(self):
+                place = Place(self._source.epoch, done, checksum=None)
+                self._state = place._asdict() | {"settings": self._settings()}
+        self._resumes = False
+        return self._one_pass(self._state)
+
+    def _one_pass(self, saved: dict[str, Any] | None) -> Iterator[list[Any]]:
+        start, settings = self._find_start(saved), self._settings()
+        if not start.done:
+            self._state = None
+        if not start.ended:
+            for place, batch in replay(self._batches(start.epoch), start, _WAY_OUT):
+                self._state = place._asdict() | {"settings": settings}
+                yield batch
+        if not get_worker_info():  # a worker may end before the epoch does
+            self._state = None
+
+    def _find_start(self, saved: dict[str, Any] | None) -> Place:
+        epoch = self._source.epoch
+        if saved is None:
+            return Place(epoch)
+        place = read_place(saved)
+        if place.ended:
+            return Place(epoch) if epoch > place.epoch else place
+        check_same_stream(saved["settings"], self._settings(), _WAY_OUT)
+        if epoch > place.epoch and find_worker()[0] > 1:
+            raise ValueError(  # a worker that had ended would start the later epoch
+                f"the loader's state is from the middle of epoch {place.epoch}, and "
+                f"the stream is at epoch {epoch}. Call set_epoch({place.epoch})."
+            )
+        if epoch != place.epoch:
+            self._source.set_epoch(place.epoch)
+        return place
+
+    def _batches(self, epoch: int) -> Iterator[tuple[Place, StreamBatch]]:
+        """A whole pass for this worker and rank, with the place after each batch."""
+        ranks, rank = self._ranks_to_deal_to()
+        samples = self._source.read(ranks)
+        measured = measure(samples, self._length_of, self._options["max_tokens"])
+        done = checksum = 0
+        for buffer, is_last in buffers(measured, self._buffer_size, ranks):
             lengths = [length for _, length in buffer]
-            sampler = self._sampler(lengths)
-            # The total length gives each buffer, worker and rank an order of its own.
-            sampler.set_epoch(epoch * 2**32 + int(np.sum(lengths)) % 2**32)
-            for batch in sampler:
-                yield StreamBatch(buffer[i][0] for i in batch)
-            buffer.clear()  # or two buffers are in memory while the next one fills
+            checksum = zlib.crc32(np.array(lengths, "<f8").tobytes(), checksum)
+            batches = self._cut(lengths, epoch, ranks, rank)
+            for indices in batches:
+                done += 1
+                batch = StreamBatch(buffer[i][0] for i in indices)
+                batch._checksum = checksum
+                ended = is_last and indices is batches[-1]
+                yield Place(epoch, done, checksum, ended), batch
 
-    def _sampler(self, lengths: list[Any]) -> BucketBatchSampler:
-        return BucketBatchSampler(
-            lengths,
-            max_tokens=self._max_tokens,
-            batch_size=self._batch_size,
-            seed=self._seed,
-            num_replicas=1,
-            bucket_batches=1,
+    def _cut(
+        self, lengths: list[Any], epoch: int, ranks: int, rank: int
+    ) -> list[list[int]]:
+        """This rank's batches of one buffer."""
+        sampler = BucketBatchSampler(
+            lengths, **self._options, num_replicas=ranks, rank=rank, bucket_batches=1
         )
+        try:
+            len(sampler)
+        except ValueError:
+            raise ValueError(
+                f"the last {len(lengths)} sample(s) of the stream cannot give {ranks} "
+                "ranks the same number of batches, as too few batches have two samples "
+                "to split. Raise batch_size or max_tokens, or trim the source so that "
+                f"each worker reads a multiple of {ranks} samples."
+            ) from None
+        # The total length gives each buffer and worker an order of its own.
+        return list(sampler._batches(epoch * 2**32 + int(np.sum(lengths)) % 2**32, 0))
 
-    def _measure(self, samples: Iterator[Any]) -> Iterator[tuple[Any, Any]]:
-        """Each sample with its length, or an error that names the sample."""
-        shape = None
-        for number, sample in enumerate(samples):
-            if self._length_of is len and _has_fields(sample):
-                raise ValueError(
-                    f"length_of is len, which counts the fields of "
-                    f"{_name(number, sample)}. Pass a function that measures one "
-                    "field, such as len(sample['input_ids']) or len(sample[0])."
-                )
-            given = self._length_of(sample)
-            length = _as_length(given)
-            if length is None or shape not in (None, length.shape):
-                raise ValueError(
-                    f"length_of gave {given!r:.40} for {_name(number, sample)}. Return "
-                    "one number of 0 or more, such as len(sample['input_ids']), or a "
-                    "tuple with as many such numbers for every sample."
-                )
-            if self._max_tokens is not None and length.sum() > self._max_tokens:
-                raise ValueError(
-                    f"{_name(number, sample)} has length {length.sum()}, more than "
-                    f"max_tokens={self._max_tokens}. Truncate it in the source, or "
-                    "raise max_tokens."
-                )
-            shape = length.shape
-            yield sample, length.tolist()
+    def _ranks_to_deal_to(self) -> tuple[int, int]:
+        return ranks_to_deal_to(self._source, self._parents_ranks)
+
+    def _compare_ranks(self) -> None:
+        """Once the ranks have met, make sure that no rank was given only its part."""
+        source = self._source
+        if self._compared or get_worker_info() or find_rank(None, None)[0] == 1:
+            return
+        if source.sharded is None and source.is_known and not source.is_one_ranks_part:
+            name = f"{self._options}, {self._buffer_size}"
+            check_same_on_all_ranks(source, self._length_of, name)
+        self._compared = True
+
+    def _settings(self) -> dict[str, Any]:
+        """All that decides an epoch's batches, apart from the source."""
+        return self._options | {
+            "buffer_size": self._buffer_size,
+            "workers": find_worker()[0],
+            "ranks that share the source": self._ranks_to_deal_to()[0],
+        }
+
+    # Pickles, which is also how a spawned worker gets the stream
+
+    def _as_call(self) -> tuple[str, dict[str, Any], Any]:
+        arguments = self._options | {
+            "samples": self._source.samples,
+            "length_of": self._length_of,
+            "buffer_size": self._buffer_size,
+            "sharded": self._source.sharded,
+        }
+        state = self.__getstate__()
+        kept = "shared", "_state", "_resumes", "_keeper", "_parents_ranks"
+        return "BucketStream", arguments, {name: state[name] for name in kept}
+
+    def __getstate__(self) -> dict[str, Any]:
+        ranks = find_ranks() if get_spawning_popen() else None
+        return vars(self) | {"shared": self._source.shared, "_parents_ranks": ranks}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._source.shared = vars(self).pop("shared")
+        for number in (*self._source.shared.values(), self._keeper):
+            number.share_memory_()  # a plain pickle or a deep copy is not shared
+
+
+def must_be_told(stream: BucketStream) -> bool:
+    """Whether several workers will refuse this data set until `sharded` is given."""
+    source = stream._source
+    unknown = isinstance(source.samples, IterableDataset) and not source.is_known
+    return unknown and source.sharded is None
 
 
 def in_source_order(stream: BucketStream) -> BucketStream | None:
-    """A copy that sorts nothing, if it is the source's job to take a worker's share."""
-    if not isinstance(stream._source.samples, IterableDataset):
+    """A copy that sorts nothing, if the workers' shares depend on the source."""
+    if has_indices(stream._source.samples):
         return None
     unsorted = copy.copy(stream)
-    unsorted._buffer_size = 1
+    unsorted._buffer_size, unsorted._source = 1, copy.copy(stream._source)
+    if must_be_told(stream):
+        unsorted._source.sharded = "workers"
     return unsorted
-
-
-def _has_fields(sample: Any) -> bool:
-    if isinstance(sample, tuple):  # a tuple of ids is one sequence
-        return not all(isinstance(item, int | float) for item in sample)
-    return isinstance(sample, Mapping)
-
-
-def _as_length(given: Any) -> np.ndarray | None:
-    """One number or a few as an array, and anything else as None."""
-    try:
-        length = np.asarray(given)
-    except ValueError:  # ragged
-        return None
-    few = length.ndim <= 1 and 1 <= length.size <= MOST_FIELDS
-    if not few or length.dtype.kind not in "iuf":
-        return None
-    return length if (np.isfinite(length) & (length >= 0)).all() else None
-
-
-def _name(number: int, sample: Any) -> str:
-    info = get_worker_info()
-    whose = "the stream" if info is None else f"worker {info.id}'s share"
-    return f"sample {number} of {whose} ({sample!r:.60})"

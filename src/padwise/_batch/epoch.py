@@ -64,13 +64,17 @@ class Epoch(Iterator[list[int]]):
 
 def check_same_settings(saved: State, sampler: Source) -> None:
     """With other settings, the rest of the epoch would repeat and skip samples."""
-    then, now = saved["settings"], sampler._settings()
-    changes = [f"{k}: {then[k]} then, {now[k]} now" for k in now if then[k] != now[k]]
-    if changes:
+    if changes := list_changes(saved["settings"], sampler._settings()):
         raise ValueError(
             "this checkpoint is from the middle of an epoch, and the sampler has "
-            f"changed ({'; '.join(changes)}). The rest of the epoch would repeat some "
+            f"changed ({changes}). The rest of the epoch would repeat some "
             "samples and skip others. Build the sampler with the same lengths, "
             "arguments and number of ranks as before, or resume from the end of an "
             "epoch."
         )
+
+
+def list_changes(then: dict[str, Any], now: dict[str, Any]) -> str:
+    """The settings that differ, in words. It is empty if none does."""
+    changed = [key for key in now if then.get(key) != now[key]]
+    return "; ".join(f"{key}: {then.get(key)} then, {now[key]} now" for key in changed)

@@ -133,3 +133,10 @@ def count_lengths(lengths: np.ndarray) -> dict[int, int]:
         sizes = counters.nonzero()[0]
         counts = counters[sizes]
     return dict(zip(sizes.tolist(), counts.tolist(), strict=True))
+
+
+def compact(lengths: np.ndarray) -> np.ndarray:
+    """A copy to keep for a pickle, with integers in as few bytes as they need."""
+    if lengths.dtype.kind == "f":
+        return lengths.copy()
+    return lengths.astype(np.min_scalar_type(lengths.max(initial=0)))

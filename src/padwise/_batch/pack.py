@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from padwise._arguments import read_count
-from padwise._batch.lengths import count_lengths, read_lengths, shortest_first
+from padwise._batch.lengths import compact, count_lengths, read_lengths, shortest_first
+from padwise._pickling import PickledAsCall
 
 _SLACKS = (1, *(n / 40 for n in range(12)))  # gaps to accept, as shares of a row
 Recipe = tuple[Counter[int], int]  # a row as {length: copies}, and how many to make
@@ -34,7 +35,7 @@ def pack(lengths: Any, capacity: int) -> Sequence[list[int]]:
         exactly one row.
     """
     capacity = read_count("capacity", capacity)
-    return Rows(*pack_rows(read_lengths(lengths, capacity, "capacity"), capacity))
+    return Rows(read_lengths(lengths, capacity, "capacity"), capacity)
 
 
 def pack_rows(array: np.ndarray, capacity: int) -> tuple[np.ndarray, np.ndarray]:
@@ -124,12 +125,16 @@ def _fill_row(
     return recipe
 
 
-class Rows(Sequence[list[int]]):
+class Rows(PickledAsCall, Sequence[list[int]]):
     """Rows as values and offsets: millions of Python lists would take gigabytes."""
 
-    def __init__(self, indices: np.ndarray, offsets: np.ndarray) -> None:
-        self._indices, self._offsets = indices, offsets
-        self._sample_count = len(indices)
+    def __init__(self, lengths: np.ndarray, capacity: int) -> None:
+        self._indices, self._offsets = pack_rows(lengths, capacity)
+        self._sample_count = len(lengths)
+        self._arguments = {"lengths": compact(lengths), "capacity": capacity}
+
+    def _as_call(self) -> tuple[str, dict[str, Any], Any]:
+        return "pack", self._arguments, None
 
     def __len__(self) -> int:
         return len(self._offsets) - 1

@@ -10,7 +10,7 @@ from typing import Any
 from torch.utils.data import DataLoader, IterableDataset
 
 from padwise._arguments import read_optional_count
-from padwise._batch.bucket_stream import BucketStream, in_source_order
+from padwise._batch.bucket_stream import BucketStream, in_source_order, must_be_told
 from padwise._check.workers.shares import (
     find_bad_share,
     needs_comparing,
@@ -61,6 +61,11 @@ _STREAM_FIX = (
     "If the BucketStream's length_of is a lambda or a local function, use a def at the "
     "top level of a .py file. If its samples are a generator, pass a list or an "
     "IterableDataset. Otherwise the fault is in the data set that it reads. "
+)
+_SHARDED_FIX = (
+    "If the source gives every worker all the samples, give the BucketStream "
+    "sharded=False. If it takes its own share, pass sharded='workers'. To write such a "
+    "source: "
 )
 _TIMEOUT_FIX = (
     "If the data is just slow, raise timeout. Otherwise look for a deadlock: under "
@@ -148,6 +153,8 @@ def check_workers(
     )
     loader = partial(watch, dataset, collate_fn, batch_size=batch_size)
 
+    if isinstance(dataset, BucketStream) and must_be_told(dataset):
+        return _find_sharded(dataset, watch)
     together = loader(workers=2).run()
     if together.failure:
         return _report(together.failure, dataset)
@@ -166,6 +173,23 @@ def check_workers(
     if alone is not None and (error := find_bad_share(together, alone)):
         return _report(Failure("share the stream", error), dataset)
     return WorkerReport(True, _shown=what_was_shown(together, alone))
+
+
+def _find_sharded(stream: BucketStream, watch: Any) -> WorkerReport:
+    """Workers refuse this stream, so find out what its `sharded` should be."""
+    loader = partial(watch, in_source_order(stream), len, batch_size=None)
+    together = loader(workers=2).run()
+    if together.failure:
+        return _report(together.failure, stream)
+    alone = loader(workers=1).run() if needs_comparing(together) else None
+    if alone is not None and (error := find_bad_share(together, alone)):
+        return _report(Failure("share the stream", error), stream)
+    error = "BucketStream has not been told whether its source is sharded"
+    fix = (
+        f"{what_was_shown(together, alone)} If the source takes its worker's share, "
+        "pass sharded='workers', or sharded=True if it takes its rank's share too."
+    )
+    return WorkerReport(False, "share the stream", error, fix.lstrip())
 
 
 def _wrong_argument(dataset: Any, collate_fn: Any) -> tuple[str, str] | None:
@@ -195,6 +219,8 @@ def _report(failure: Failure, dataset: Any) -> WorkerReport:
     fix = _FIXES[failure.step]
     if failure.step == "pickle dataset" and isinstance(dataset, BucketStream):
         fix = _STREAM_FIX + fix
+    if failure.step == "share the stream" and isinstance(dataset, BucketStream):
+        fix = _SHARDED_FIX + fix
     if failure.timed_out:
         fix = _TIMEOUT_FIX
     if failure.has_advice:

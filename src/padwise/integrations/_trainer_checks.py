@@ -14,9 +14,8 @@ from padwise._pad.masks import IGNORE
 def check_not_batched(dataset: Any) -> None:
     if isinstance(dataset, BucketStream):
         raise ValueError(
-            "train_dataset is a BucketStream, which makes its own batches. Pass the "
-            "samples that you gave it, as a list. If they do not fit in memory, remove "
-            "max_tokens and split, and use the settings in chapter 14."
+            "train_dataset is a BucketStream, which makes its own batches. Give "
+            "max_tokens to the BucketStream, and not to PaddedTrainer."
         )
 
 
@@ -79,6 +78,16 @@ def check_can_bucket(trainer: Any) -> None:
         )
 
 
+def check_can_stream(trainer: Any) -> None:
+    """For a `BucketStream`, which the stream itself divides among the ranks."""
+    if _ranks_share_a_batch(trainer):
+        raise ValueError(
+            "a BucketStream gives each rank its own batches, and with tensor, context "
+            "or sequence parallelism several ranks need the same one. Let Accelerate "
+            "divide the batches, with the settings in chapter 14."
+        )
+
+
 def check_can_split(trainer: Any, custom_loss: bool) -> None:
     if reason := _why_not_split(trainer, custom_loss):
         raise ValueError(
@@ -88,7 +97,7 @@ def check_can_split(trainer: Any, custom_loss: bool) -> None:
     dispatches = trainer.accelerator.dispatch_batches
     if dispatches is None:
         dispatches = isinstance(trainer.train_dataset, IterableDataset)
-    if dispatches:
+    if dispatches and not isinstance(trainer.train_dataset, BucketStream):
         raise ValueError(
             "Accelerate's dispatch_batches, which is on for a stream, slices each "
             "batch by rows and would break up the parts. Give the TrainingArguments "

@@ -10,6 +10,7 @@ from torch.utils.data import IterableDataset
 
 from padwise import split_batch
 from padwise._pad.masks import IGNORE
+from padwise.integrations._replay import checksum_of
 
 
 def measure(dataset: Any, targets: bool, max_tokens: int | None) -> np.ndarray:
@@ -76,7 +77,7 @@ class SplitCollator:
         cut = split_batch(lengths, max_tokens=self.max_tokens, part_cost=self.part_cost)
         parts = [self.collator([samples[i] for i in positions]) for positions in cut]
 
-        batch: dict[str, Any] = {"parts": parts}
+        batch: dict[str, Any] = {"parts": parts, "checksum": checksum_of(samples)}
         # Trainer reads these two to count tokens and operations. No model gets them.
         for name in ("input_ids", "attention_mask"):
             if all(torch.is_tensor(part.get(name)) for part in parts):

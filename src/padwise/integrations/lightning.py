@@ -10,6 +10,7 @@ from padwise import BucketBatchSampler, BucketStream, PadCollator
 from padwise._arguments import plain_number, read_optional_count
 from padwise._batch.pack import Rows
 from padwise.integrations._resumable_loader import Place, ResumableLoader
+from padwise.integrations._stream_loader import StreamLoader, StreamProgress
 
 __all__ = ["PaddedDataModule"]
 
@@ -19,11 +20,16 @@ _WHOLE = {"drop_last": False, "sampler": None}
 class PaddedDataModule(LightningDataModule):
     """Loaders for each split, with one collator. Only the training data is shuffled.
 
-    With a `BucketBatchSampler`, ``fit(ckpt_path=...)`` gives the batches of an unbroken
-    run, also from the middle of an epoch. There is one exception. If ``max_steps``
-    stopped the run, Lightning counts its last epoch as complete. Resume with a higher
-    ``max_steps``, or it skips the rest of that epoch. The place in the epoch is in this
-    class's ``state_dict``: if you override that or ``load_state_dict``, call ``super``.
+    With a `BucketBatchSampler` or a stream, ``fit(ckpt_path=...)`` gives the batches of
+    an unbroken run, also from the middle of an epoch. A stream is read again up to that
+    place, and samples of other lengths than before are an error. There is one
+    exception. If ``max_steps`` stopped the run, Lightning counts its last epoch as
+    complete. Resume with a higher ``max_steps``, or it skips the rest of that epoch.
+    The place in the epoch is in this class's ``state_dict``: if you override that or
+    ``load_state_dict``, call ``super``.
+
+    A `BucketStream` divides itself among the ranks, in every split. So log its scores
+    with ``sync_dist=True``. Any other stream must take its own share.
 
     Args:
         train, val, test, predict: One data set each, of unpadded samples. Leave out
@@ -69,6 +75,7 @@ class PaddedDataModule(LightningDataModule):
         self._options = {name: plain_number(v) for name, v in loader_options.items()}
         self._batch_sampler = batch_sampler
         self._place: Place | None = None
+        self._progress: StreamProgress | None = None
         # Lightning's tuner and logger look for this name.
         self.batch_size = read_optional_count("batch_size", batch_size)
         if val is None:  # how a DataModule tells Lightning that it has no such loader
@@ -78,6 +85,11 @@ class PaddedDataModule(LightningDataModule):
         sampler, train = self._batch_sampler, self._splits["train"]
         if isinstance(train, BucketStream):
             self._set_epoch(train)
+        if progress := self._find_progress():
+            loader = self._loader("train", StreamLoader)
+            loader.follow(progress)
+            return loader
+        if isinstance(train, BucketStream):
             loader = self._loader("train")
             loader.sampler.set_epoch = train.set_epoch  # where Lightning looks for it
             return loader
@@ -105,15 +117,21 @@ class PaddedDataModule(LightningDataModule):
         return self._loader("predict", **_WHOLE)
 
     def state_dict(self) -> dict[str, Any]:
+        if progress := self._find_progress():
+            state = progress.save()
+            return {"place_in_stream": state} if state else {}
         place = self._find_place()
         state = place.save() if place else None
         return {"place_in_epoch": state} if state else {}
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
         place, state = self._find_place(), state_dict.get("place_in_epoch")
-        # validate, test and predict load checkpoints too.
-        if place and state and place.trainer.state.fn == "fit":
+        if not self.trainer or self.trainer.state.fn != "fit":
+            return  # validate, test and predict load checkpoints too
+        if place and state:
             place.restore(state)
+        if progress := self._find_progress():
+            progress.loaded = state_dict.get("place_in_stream")
 
     def _set_epoch(self, batches: Any) -> None:
         # After a checkpoint, Lightning starts the workers before it sets the epoch,
@@ -130,6 +148,14 @@ class PaddedDataModule(LightningDataModule):
             self._place = Place(self.trainer)
         return self._place
 
+    def _find_progress(self) -> StreamProgress | None:
+        """Where the present Trainer is in the training data, if that is a stream."""
+        if not (self.trainer and isinstance(self._splits["train"], IterableDataset)):
+            return None
+        if self._progress is None or self._progress.trainer is not self.trainer:
+            self._progress = StreamProgress(self.trainer)
+        return self._progress
+
     def _loader(self, split: str, kind: Any = DataLoader, **overrides: Any) -> Any:
         dataset = self._splits[split]
         if dataset is None:
@@ -139,6 +165,7 @@ class PaddedDataModule(LightningDataModule):
         options = {"batch_size": self.batch_size, **self._options, **overrides}
         if isinstance(dataset, BucketStream):
             options["batch_size"] = None
+            dataset._compare_ranks()  # a worker cannot
         return kind(dataset, collate_fn=self._collate_fn, **options)
 
 

@@ -8,17 +8,20 @@ from typing import Any
 
 import torch
 from accelerate.data_loader import prepare_data_loader
+from accelerate.utils import gather_object
 from torch.utils.data import DataLoader, IterableDataset
 from transformers import Trainer
 from transformers.trainer_utils import seed_worker
 
-from padwise import BucketBatchSampler, PackCollator
+from padwise import BucketBatchSampler, BucketStream, PackCollator
 from padwise._arguments import read_count, read_optional_count
+from padwise._batch.stream_place import Place
 from padwise._collate.names import LOSS_MASKS
 from padwise._pad.masks import IGNORE
 from padwise.integrations._trainer_checks import (
     check_can_bucket,
     check_can_split,
+    check_can_stream,
     check_no_loss_mask_is_lost,
     check_not_batched,
     check_padded_on_the_right,
@@ -29,6 +32,14 @@ from padwise.integrations._trainer_parts import (
     count_labels,
     label_counts,
     measure,
+)
+from padwise.integrations._trainer_streams import (
+    WAY_OUT,
+    StreamFollower,
+    is_a_stream,
+    place_in,
+    stream_settings,
+    takes_a_list_of_batches,
 )
 
 __all__ = ["PaddedTrainer"]
@@ -64,10 +75,16 @@ class PaddedTrainer(Trainer):
     counts the same, until ``max_grad_norm`` clips a step. The logged loss is the plain
     mean. A loss per token, or a custom ``compute_loss``, keeps ``Trainer``'s weights.
 
+    **With a** `BucketStream` as ``train_dataset``, the batches are the stream's, and
+    your collator pads each. Set ``max_steps``. ``per_device_train_batch_size`` is not
+    used, and the loss keeps ``Trainer``'s weights.
+
     **Resuming** gives the batches of an unbroken run. With ``max_tokens`` alone, it
     needs the same budget, lengths, seed, gradient accumulation and number of ranks. A
     change is an error, unless you set ``ignore_data_skip=True``. With ``split=True``,
-    you may change ``max_tokens``, as after running out of memory.
+    you may change ``max_tokens``, as after running out of memory. Any stream resumes
+    too, in any pass: that pass is read again, up to the checkpoint. It needs the same
+    number of workers, and batches of other shapes than before are an error.
 
     **Loss masks.** ``Trainer`` drops ``assistant_masks`` and ``completion_mask``. This
     class keeps them for a `PackCollator`. For any other collator, set the labels to
@@ -98,15 +115,15 @@ class PaddedTrainer(Trainer):
         self._weight = 1.0  # of the loss that is being computed
         self._average_rows: float | None = None  # of a batch, under a token budget
         self._shifts: bool | None = None  # whether the loss skips a row's first label
-        self._batches: dict[str, Any] = {}  # all that decides a budget's steps
+        self._batches: dict[str, Any] = {}  # all that decides the steps' batches
+        self._follower: StreamFollower | None = None
         super().__init__(*args, **kwargs)
         if isinstance(self.data_collator, PackCollator):
             self._kept_columns().extend(LOSS_MASKS)
-        if split or max_tokens is not None:
-            check_not_batched(self.train_dataset)
         if split:
             check_can_split(self, self._has_custom_loss())
         elif max_tokens is not None:
+            check_not_batched(self.train_dataset)
             check_can_bucket(self)
 
     def get_train_dataloader(self) -> DataLoader[Any]:
@@ -116,12 +133,23 @@ class PaddedTrainer(Trainer):
             return self._split_loader()
         if self.train_dataset is not None and self._max_tokens is not None:
             return self._budget_loader()
-        return super().get_train_dataloader()
+        return self._usual_loader()
+
+    def set_initial_training_values(self, args: Any, dataloader: Any) -> Any:
+        """Trainer calls this once in each run, with the loader that it trains on."""
+        self._follower = None
+        if is_a_stream(dataloader):
+            self._follower = StreamFollower(dataloader, self._split)
+            self._batches = stream_settings(self.train_dataset, dataloader, args)
+        return super().set_initial_training_values(args, dataloader)
 
     def get_batch_samples(
         self, epoch_iterator: Iterator[Any], num_batches: int, device: torch.device
     ) -> tuple[list[Any], Any]:
         """The batches of one step, and the number of labels in them on all ranks."""
+        if self._follower:
+            step = self.state.global_step
+            epoch_iterator = self._follower.batches(epoch_iterator, step)
         if not self._split:
             return super().get_batch_samples(epoch_iterator, num_batches, device)
         batches = list(islice(epoch_iterator, num_batches))
@@ -173,11 +201,41 @@ class PaddedTrainer(Trainer):
         self._set_signature_columns_if_needed()
         return self._signature_columns
 
-    # A token budget
+    def _loader_for_this_rank(
+        self, dataset: Any = None, **batching: Any
+    ) -> DataLoader[Any]:
+        """Trainer's loader, with batches that are divided among the ranks already."""
+        # Trainer's own loader has the unused columns removed, and the workers' options.
+        usual = super().get_train_dataloader()
+        loader = DataLoader(
+            usual.dataset if dataset is None else dataset,
+            collate_fn=usual.collate_fn,
+            num_workers=usual.num_workers,
+            pin_memory=usual.pin_memory,
+            persistent_workers=usual.persistent_workers,
+            prefetch_factor=usual.prefetch_factor,
+            multiprocessing_context=usual.multiprocessing_context,
+            in_order=self.args.dataloader_in_order,
+            **batching,
+        )
+        # Accelerate's wrapper passes the epoch on, also after a resume. With
+        # num_processes=1 it does not divide this rank's batches again.
+        wrapped: DataLoader[Any] = prepare_data_loader(
+            loader, num_processes=1, process_index=0, dispatch_batches=False
+        )
+        return wrapped
+
+    # Checkpoints
 
     def _save_checkpoint(self, *args: Any, **kwargs: Any) -> None:
-        if self._batches:  # this part of trainer_state.json takes any key
-            saved: Any = self.state.stateful_callbacks
+        saved: Any = (
+            self.state.stateful_callbacks
+        )  # this part of the file takes any key
+        if self._follower:
+            places = gather_object([self._follower.place_at(self.state.global_step)])
+            stream = {"places": list(map(list, places)), "split": self._split}
+            saved["PaddedTrainer"] = self._batches | stream
+        elif self._batches:
             saved["PaddedTrainer"] = self._batches
         super()._save_checkpoint(*args, **kwargs)
 
@@ -187,7 +245,46 @@ class PaddedTrainer(Trainer):
         then = saved.pop("PaddedTrainer", {})
         if not self.args.ignore_data_skip:
             check_same_batches(then, self._batches)
+            if self._follower:
+                self._follower.place = self._saved_place(then)
         super()._load_callback_state()
+
+    def _init_training_state(self, *args: Any, **kwargs: Any) -> tuple[int, int]:
+        """The epoch at which Trainer starts, and the batches that are done in it."""
+        start = super()._init_training_state(*args, **kwargs)
+        if self._follower is None:
+            return start
+        return self._follower.place.epoch, self._follower.place.done
+
+    def _saved_place(self, then: dict[str, Any]) -> Place:
+        if "places" in then:
+            place = Place(*then["places"][self.args.process_index])
+            same_checksums = then["split"] == self._split
+            return place if same_checksums else place._replace(checksum=None)
+        if self._batches.get("ranks that share the source", 1) > 1:
+            raise ValueError(
+                "this checkpoint is from a run in which Accelerate divided the stream "
+                "among the ranks, which gives other batches. Resume it with the "
+                f"collator and the settings that it was made with. {WAY_OUT}"
+            )
+        return place_in(self.state, self.args.gradient_accumulation_steps)
+
+    # Streams
+
+    def _usual_loader(self) -> DataLoader[Any]:
+        """Trainer's batches or a `BucketStream`'s."""
+        stream = self.train_dataset
+        if isinstance(stream, BucketStream) and not self._leaves_ranks_to_accelerate():
+            check_can_stream(self)
+            return self._loader_for_this_rank(stream, batch_size=None)
+        return super().get_train_dataloader()
+
+    def _leaves_ranks_to_accelerate(self) -> bool:
+        """With the settings that chapter 14 gives for a plain Trainer."""
+        one_by_one = self._train_batch_size == 1 and not self._split
+        return one_by_one and takes_a_list_of_batches(self.data_collator)
+
+    # A token budget
 
     def _budget_loader(self) -> DataLoader[Any]:
         args = self.args
@@ -205,30 +302,9 @@ class PaddedTrainer(Trainer):
             "gradient_accumulation_steps": args.gradient_accumulation_steps,
             **sampler._settings(),
         }
-
-        # Trainer's own loader has the unused columns removed, and the workers' options.
-        usual = super().get_train_dataloader()
-        workers = usual.num_workers
-        loader = DataLoader(
-            usual.dataset,
-            batch_sampler=sampler,
-            collate_fn=usual.collate_fn,
-            num_workers=workers,
-            pin_memory=usual.pin_memory,
-            persistent_workers=usual.persistent_workers,
-            prefetch_factor=usual.prefetch_factor,
-            multiprocessing_context=usual.multiprocessing_context,
-            in_order=args.dataloader_in_order,
-            worker_init_fn=partial(
-                seed_worker, num_workers=workers, rank=args.process_index
-            ),
-        )
-        # Accelerate's wrapper passes the epoch to the sampler, also after a resume.
-        # With num_processes=1 it does not divide this rank's batches again.
-        wrapped: DataLoader[Any] = prepare_data_loader(
-            loader, num_processes=1, process_index=0, dispatch_batches=False
-        )
-        return wrapped
+        workers, rank = args.dataloader_num_workers, args.process_index
+        seed = partial(seed_worker, num_workers=workers, rank=rank)
+        return self._loader_for_this_rank(batch_sampler=sampler, worker_init_fn=seed)
 
     def _weight_by_size(self, batch: Any) -> float | None:
         """For a mean over samples, the weight that makes each sample count the same."""
@@ -254,7 +330,7 @@ class PaddedTrainer(Trainer):
             collator, self._has_targets(), self._max_tokens, self._part_cost
         )
         try:
-            return super().get_train_dataloader()
+            return self._usual_loader()
         finally:
             self.data_collator = collator
 

@@ -17,6 +17,7 @@ from unittest.mock import patch
 
 from docutils.nodes import make_id
 
+import padwise
 from padwise.__main__ import main
 from padwise._check.errors.index import entries
 from padwise._workshop.api_page import documented
@@ -104,7 +105,9 @@ def members(hint):
         fields = typing.get_type_hints(hint)
         for key in {*vars(hint), *fields}:
             if not key.startswith("_"):
-                found |= {key, *members(fields.get(key))}
+                held = fields.get(key)
+                has_own_entry = getattr(held, "__name__", "") in padwise.__all__
+                found |= {key} if has_own_entry else {key, *members(held)}
     return found
 
 

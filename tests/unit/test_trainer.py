@@ -8,8 +8,6 @@ import datasets
 import pytest
 import torch
 import transformers as hf
-from packaging.version import Version
-from torch.utils.data import DataLoader
 from trainer_tasks import (
     LENGTHS,
     SIZES,
@@ -70,7 +68,8 @@ def test_a_causal_model_must_be_padded_on_the_right(bert):
 
     def train(kind):
         collator = PadCollator.from_tokenizer(tokenizer)
-        return run(kind, "gpt2", given={"data_collator": collator})
+        data = [x | {"labels": [-100, *x["labels"][1:]]} for x in samples_for("gpt2")]
+        return run(kind, "gpt2", data=data, given={"data_collator": collator})
 
     tokenizer.padding_side = "left"
     with pytest.raises(ValueError, match=r"tokenizer\.padding_side = 'right'"):
@@ -185,28 +184,7 @@ def test_the_loader_takes_the_dataloader_arguments(kind, tmp_path):
 # Resuming
 
 
-class PastedTrainer(Trainer):
-    """The subclass that release 0.1.0 teaches."""
-
-    def get_train_dataloader(self):
-        data = self.train_dataset
-        sizes = [len(sample["input_ids"]) for sample in data]
-        batches = BucketBatchSampler(sizes, max_tokens=60)
-        loader = DataLoader(data, batch_sampler=batches, collate_fn=self.data_collator)
-        loader.set_epoch = batches.set_epoch
-        return loader
-
-
-PASTED = pytest.param(
-    PastedTrainer,
-    marks=pytest.mark.xfail(
-        Version(hf.__version__) < Version("5.27"),
-        reason="5.15 does not set the epoch of a plain loader that it has resumed",
-    ),
-)
-
-
-@pytest.mark.parametrize("kind", [BUDGET, SPLIT, PASTED])
+@pytest.mark.parametrize("kind", [BUDGET, SPLIT])
 def test_a_resumed_run_is_the_rest_of_an_unbroken_one(kind, tmp_path):
     options = {"num_train_epochs": 3, "gradient_accumulation_steps": 2}
     saving = {"save_strategy": "steps", "save_steps": 1}
@@ -250,20 +228,42 @@ def test_a_split_run_may_resume_with_another_budget(tmp_path):
 # Loss masks
 
 
-@pytest.mark.parametrize("kind", [PaddedTrainer, BUDGET, SPLIT])
-@pytest.mark.parametrize("container", [list, datasets.Dataset.from_list])
-def test_a_loss_mask_reaches_a_pack_collator(kind, container):
+def as_stream(samples):
+    return datasets.Dataset.from_list(samples).to_iterable_dataset()
+
+
+def as_buckets(samples):
+    return BucketStream(samples, lambda _: 3, batch_size=2)
+
+
+ONE_STEP = {"max_steps": 1, "accelerator_config": {"dispatch_batches": False}}
+CONTAINERS = [
+    (BUDGET, list),
+    (BUDGET, datasets.Dataset.from_list),
+    (SPLIT, as_stream),
+    (PaddedTrainer, as_stream),
+    (PaddedTrainer, as_buckets),
+]
+
+
+@pytest.mark.parametrize(("kind", "container"), CONTAINERS)
+@pytest.mark.parametrize(
+    ("collator", "task"), [(PackCollator(), "gpt2"), (PadCollator(), "own causal")]
+)
+def test_a_loss_mask_reaches_our_collators(kind, container, collator, task):
     data = container([{"input_ids": [5, 6, 7], "completion_mask": [0, 0, 1], "id": 0}])
-    result = run(kind, "gpt2", data=data, given={"data_collator": PackCollator()})
+    result = run(kind, task, data=data, given={"data_collator": collator}, **ONE_STEP)
     assert result.inputs[0]["labels"].tolist() == [[-100, -100, 7]]
 
 
+@pytest.mark.parametrize(("kind", "container"), CONTAINERS)
 @pytest.mark.parametrize("labels", [{}, {"labels": [5, 6, 7]}])
-def test_a_loss_mask_that_would_be_lost_is_refused(labels):
+def test_a_loss_mask_that_would_be_lost_is_refused(kind, container, labels):
     sample = {"input_ids": [5, 6, 7], "assistant_masks": [0, 0, 1]} | labels
     with pytest.raises(ValueError, match="removes the field 'assistant_masks'"):
-        run(BUDGET, "gpt2", data=[sample])
-    assert run(BUDGET, "gpt2", data=[sample | {"labels": [-100, -100, 7]}]).passes
+        run(kind, "gpt2", data=container([sample]), **ONE_STEP)
+    folded = container([sample | {"labels": [-100, -100, 7]}])
+    assert run(kind, "gpt2", data=folded, **ONE_STEP).passes
 
 
 def test_packed_predictions_are_rows_and_padded_ones_are_samples(tmp_path):

@@ -1,6 +1,6 @@
 """Migrate a state of torchdata's loader that has only a count of batches.
 
-The first release saved such states for a sampler, and the second for a stream.
+Format version 1 has such states for a sampler, and version 2 for a stream.
 torchdata skips ahead by its own count only if there is no ``state_dict``, and tells an
 object that has one nothing. So the count has to be read from the caller.
 """

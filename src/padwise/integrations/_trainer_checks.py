@@ -1,12 +1,14 @@
 """Refuse the set-ups in which PaddedTrainer cannot do what it was asked."""
 
-from collections.abc import Mapping, Sized
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from torch.nn.modules.batchnorm import _BatchNorm
 from torch.utils.data import IterableDataset
 
 from padwise import BucketStream, pad
+from padwise._collate.field import size_of
 from padwise._collate.names import LOSS_MASKS
 from padwise._pad.masks import IGNORE
 
@@ -19,25 +21,37 @@ def check_not_batched(dataset: Any) -> None:
         )
 
 
-def check_no_loss_mask_is_lost(dataset: Any, kept: list[str]) -> None:
-    """Judge by the first sample. A stream is not read, as that could use it up."""
-    if isinstance(dataset, IterableDataset) or not isinstance(dataset, Sized):
+def check_no_loss_mask_is_lost(sample: Any, kept: list[str]) -> None:
+    if not isinstance(sample, Mapping):
         return
-    samples: Any = dataset
-    first = samples[0] if len(dataset) else None
     for name in LOSS_MASKS:
-        if not isinstance(first, Mapping) or name not in first or name in kept:
+        if name not in sample or name in kept:
             continue
-        labels = first.get("labels", first.get("input_ids", []))  # as collators do
-        labels, mask = pad([labels]).values, pad([first[name]]).values
+        labels = sample.get("labels", sample.get("input_ids", []))  # as collators do
+        if size_of(labels) is None or size_of(labels) != size_of(sample[name]):
+            continue
+        labels, mask = pad([labels]).values, pad([sample[name]]).values
         if labels.shape == mask.shape and (labels[mask == 0] != IGNORE).any():
             raise ValueError(
                 f"Trainer removes the field {name!r} before the collator sees it, and "
-                "would train on the tokens where it is 0. Give each sample labels = "
-                "[x if keep else -100 for x, keep in zip(input_ids, mask)], and use a "
-                "collator that keeps them, such as PadCollator.from_tokenizer. If your "
-                "collator applies the mask, set remove_unused_columns=False."
+                "would train on the tokens where it is 0. Use "
+                "PadCollator.from_tokenizer, or give each sample labels = [x if keep "
+                "else -100 for x, keep in zip(input_ids, mask)]. If your collator "
+                "applies the mask, set remove_unused_columns=False."
             )
+
+
+@dataclass
+class LossMaskGuard:
+    """Checks each sample before `collator` removes the fields that are not `kept`."""
+
+    collator: Callable[[Any], Any]
+    kept: list[str]
+
+    def __call__(self, samples: Any) -> Any:
+        for sample in samples:
+            check_no_loss_mask_is_lost(sample, self.kept)
+        return self.collator(samples)
 
 
 def check_same_batches(then: dict[str, Any], now: dict[str, Any]) -> None:

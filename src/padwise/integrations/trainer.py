@@ -13,12 +13,14 @@ from torch.utils.data import DataLoader, IterableDataset
 from transformers import Trainer
 from transformers.trainer_utils import seed_worker
 
-from padwise import BucketBatchSampler, BucketStream, PackCollator
+from padwise import BucketBatchSampler, BucketStream, PackCollator, PadCollator
 from padwise._arguments import read_count, read_optional_count
 from padwise._batch.stream_place import Place
+from padwise._batch.stream_source import has_indices
 from padwise._collate.names import LOSS_MASKS
 from padwise._pad.masks import IGNORE
 from padwise.integrations._trainer_checks import (
+    LossMaskGuard,
     check_can_bucket,
     check_can_split,
     check_can_stream,
@@ -86,9 +88,10 @@ class PaddedTrainer(Trainer):
     too, in any pass: that pass is read again, up to the checkpoint. It needs the same
     number of workers, and batches of other shapes than before are an error.
 
-    **Loss masks.** ``Trainer`` drops ``assistant_masks`` and ``completion_mask``. This
-    class keeps them for a `PackCollator`. For any other collator, set the labels to
-    -100 where the mask is 0. That is checked on the first sample, but not in a stream.
+    **Loss masks.** ``Trainer`` drops ``assistant_masks``, ``completion_mask`` and
+    ``loss_mask``. This class keeps them for a `PadCollator` or a `PackCollator`, which
+    turn them into labels. With any other collator, set the labels to -100 where the
+    mask is 0, or it is an error.
 
     Args:
         max_tokens: A budget for rows × width: of a batch, or with ``split=True`` of a
@@ -118,8 +121,12 @@ class PaddedTrainer(Trainer):
         self._batches: dict[str, Any] = {}  # all that decides the steps' batches
         self._follower: StreamFollower | None = None
         super().__init__(*args, **kwargs)
-        if isinstance(self.data_collator, PackCollator):
-            self._kept_columns().extend(LOSS_MASKS)
+        self._only_for_collator: list[str] = []  # loss masks that no model should get
+        applies_masks = isinstance(self.data_collator, PadCollator | PackCollator)
+        if applies_masks and self.args.remove_unused_columns:
+            kept = self._kept_columns()
+            self._only_for_collator = [name for name in LOSS_MASKS if name not in kept]
+            kept.extend(self._only_for_collator)
         if split:
             check_can_split(self, self._has_custom_loss())
         elif max_tokens is not None:
@@ -127,8 +134,10 @@ class PaddedTrainer(Trainer):
             check_can_bucket(self)
 
     def get_train_dataloader(self) -> DataLoader[Any]:
-        if self.args.remove_unused_columns:
-            check_no_loss_mask_is_lost(self.train_dataset, self._kept_columns())
+        data: Any = self.train_dataset
+        # A table from `datasets` loses its columns at once, so no guard would see them.
+        if self.args.remove_unused_columns and has_indices(data) and len(data):
+            check_no_loss_mask_is_lost(data[0], self._kept_columns())
         if self.train_dataset is not None and self._split:
             return self._split_loader()
         if self.train_dataset is not None and self._max_tokens is not None:
@@ -176,7 +185,7 @@ class PaddedTrainer(Trainer):
     ) -> Any:
         loss: Any = super().compute_loss(
             model,
-            inputs,
+            {k: x for k, x in inputs.items() if k not in self._only_for_collator},
             return_outputs=return_outputs,
             num_items_in_batch=num_items_in_batch,
         )
@@ -200,6 +209,16 @@ class PaddedTrainer(Trainer):
         """Trainer's own list of the fields that it does not remove."""
         self._set_signature_columns_if_needed()
         return self._signature_columns
+
+    def _get_collator_with_removed_columns(
+        self, data_collator: Any, description: str | None = None
+    ) -> Any:
+        collator = super()._get_collator_with_removed_columns(
+            data_collator, description
+        )
+        if description != "Training" or not self.args.remove_unused_columns:
+            return collator
+        return LossMaskGuard(collator, self._kept_columns())
 
     def _loader_for_this_rank(
         self, dataset: Any = None, **batching: Any
@@ -228,9 +247,7 @@ class PaddedTrainer(Trainer):
     # Checkpoints
 
     def _save_checkpoint(self, *args: Any, **kwargs: Any) -> None:
-        saved: Any = (
-            self.state.stateful_callbacks
-        )  # this part of the file takes any key
+        saved: Any = self.state.stateful_callbacks  # this part takes any key
         if self._follower:
             places = gather_object([self._follower.place_at(self.state.global_step)])
             stream = {"places": list(map(list, places)), "split": self._split}

@@ -10,6 +10,7 @@ PARTS = [
     "_arguments",
     "_pickling",
     "_pad",
+    "_alone",
     "_batch",
     "_collate",
     "_check",

@@ -7,15 +7,15 @@ from typing import Any
 
 import torch
 
-from padwise._check.padding import experiments, rounding
-from padwise._check.padding.models import (
+from padwise._alone.precision import without_tf32
+from padwise._alone.state import (
     models_kept,
     models_named_by,
     random_numbers_kept,
     without_compiling,
 )
+from padwise._check.padding import experiments, rounding
 from padwise._check.padding.observer import Observer
-from padwise._check.padding.precision import without_tf32
 from padwise._check.padding.report import PaddingReport
 from padwise._check.padding.tolerance import Limit
 from padwise._check.padding.trial import ONE_FIELD, Trial

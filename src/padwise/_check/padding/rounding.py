@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 
 import torch
 
+from padwise._alone.precision import in_precision
 from padwise._check.padding.experiments import AMOUNT
-from padwise._check.padding.precision import in_precision
 from padwise._check.padding.report import PaddingReport
 from padwise._check.padding.tolerance import (
     FLOAT32_EPS,

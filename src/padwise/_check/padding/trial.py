@@ -7,8 +7,8 @@ from typing import Any
 
 import torch
 
+from padwise._alone.precision import Fn
 from padwise._check.padding.outputs import Answer, OutputReader
-from padwise._check.padding.precision import Fn
 from padwise._check.padding.tolerance import Limit, gaps, largest
 from padwise._pad.layout import resolve_axes
 from padwise._pad.options import PadOptions

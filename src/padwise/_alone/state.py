@@ -15,6 +15,8 @@ import numpy as np
 import torch
 from torch import nn
 
+from padwise._alone.precision import without_tf32
+
 # A container with more items than this holds data, not models.
 MOST_ITEMS = 100
 # A forward pass seldom writes to a parameter, and copies of all would double a large
@@ -141,3 +143,15 @@ def without_compiling() -> Iterator[None]:
     with torch.compiler.set_stance("force_eager"), warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".*when there are global hooks on modules")
         yield
+
+
+@contextmanager
+def undisturbed(models: list[nn.Module]) -> Iterator[set[nn.Module]]:
+    """For experiments that leave no trace, and round no more than the dtype does."""
+    with (
+        without_tf32(),
+        without_compiling(),
+        random_numbers_kept(),
+        models_kept(models) as seen,
+    ):
+        yield seen

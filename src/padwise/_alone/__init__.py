@@ -1,0 +1,1 @@
+"""Compare a batch with its samples run alone. Start reading at `compare.py`."""

@@ -5,6 +5,7 @@ from padwise._batch.bucket_stream import BucketStream
 from padwise._batch.pack import pack
 from padwise._batch.profile import profile
 from padwise._batch.split_batch import split_batch
+from padwise._check.batches.check_batches import check_batches
 from padwise._check.check_workers import check_workers
 from padwise._check.dataset.check_dataset import check_dataset
 from padwise._check.errors.explain import explain
@@ -25,6 +26,7 @@ __all__ = [
     "PadCollator",
     "Padded",
     "TokenizeCollator",
+    "check_batches",
     "check_dataset",
     "check_padding",
     "check_workers",

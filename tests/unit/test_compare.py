@@ -58,7 +58,7 @@ def test_each_term_of_a_loss_has_its_own_weights():
 
     result = compared(Tagger(), both)
     assert result.agrees
-    assert result.weights[1].tolist() == pytest.approx([0.125] * 4, abs=1e-4)
+    assert result.weights[1].tolist() == pytest.approx([0.25] * 4, abs=1e-4)
 
 
 def test_half_precision_proves_nothing_and_shows_a_large_leak():

@@ -93,7 +93,7 @@ def compare(
                 "one batch hands to the next."
             )
         # In a sum of losses, each term may weight the samples in its own way.
-        by_term = [run(sample, by_term=True).by_term for sample in alone]
+        by_term = [_scaled_terms(run(sample, by_term=True)) for sample in alone]
         if layer is None and len(set(map(len, by_term))) == 1 and by_term[0]:
             parts = [x for term in zip(*by_term, strict=True) for x in term]
             best = _best_sum(
@@ -101,6 +101,15 @@ def compare(
             )
             return Comparison(*best, layer, result.is_half, whole.gradient, columns)
         return result
+
+
+def _scaled_terms(run: _Run) -> list[torch.Tensor]:
+    """Each term's gradient, times the factor that the term has in the loss."""
+    if not run.by_term:
+        return []
+    parts = torch.stack(run.by_term, dim=1).nan_to_num(0, 0, 0)
+    _, factors = _best_sum(parts, run.gradient.nan_to_num(0, 0, 0), count=1)
+    return list(parts.T * factors)
 
 
 def _best_sum(

@@ -1,0 +1,1 @@
+"""`check_batches`. Start reading at `check_batches.py`."""

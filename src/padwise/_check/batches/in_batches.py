@@ -1,0 +1,207 @@
+"""What the batches show without a model: wasted cells, cut samples and lost labels."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+import torch
+
+from padwise._alone.tensors import Path, tensors_in
+from padwise._batch.profile import profile
+from padwise._check.batches.padding import columns_of, kind_of, without_padding
+from padwise._check.batches.reading import Group
+from padwise._check.batches.report import Finding
+from padwise._collate.names import Kind
+
+_MOST = 0.8  # "most samples" are at least this share
+
+
+class Seen:
+    """The batches that were read, and each of their samples alone."""
+
+    def __init__(self, groups: list[Group]) -> None:
+        self.groups, self.are_rows = groups, groups[0].samples is None
+        as_given = [group.batch_of([i]) for group in groups for i in range(len(group))]
+        self.alone = without_padding(as_given, self.are_rows)
+        self.given, self.real = columns_of(as_given), columns_of(self.alone)
+        self.input = next(iter(self.given))
+
+        # A length counts steps, such as tokens, and not the features of each.
+        shapes = [x.shape for x in self.real[self.input]]
+        ragged = [len(set(sizes)) > 1 for sizes in zip(*shapes, strict=False)]
+        self.is_ragged = any(ragged)
+        self.lengths = [
+            torch.Size(n for n, r in zip(shape, ragged, strict=False) if r).numel()
+            for shape in shapes
+        ]
+
+    def in_batches(self, path: Path) -> list[torch.Tensor]:
+        found = (tensors_in(group.batch) for group in self.groups)
+        return [tensors[path] for tensors in found if path in tensors]
+
+    def label_paths(self) -> list[Path]:
+        """The fields of class ids, one for each step, that are labels by name or -100."""
+        return [
+            path
+            for path, column in self.real.items()
+            if holds_steps(column)
+            and (
+                kind_of(path) is Kind.LABELS
+                or any((x == -100).any() for x in self.in_batches(path))
+            )
+        ]
+
+    def has_labels(self) -> list[bool]:
+        """For each sample. True if no field is known to hold labels."""
+        columns = [self.real[path] for path in self.label_paths()]
+        return [
+            not columns or any(bool((column[i] >= 0).any()) for column in columns)
+            for i in range(len(self.alone))
+        ]
+
+
+def holds_steps(column: list[torch.Tensor]) -> bool:
+    first = column[0]
+    return first.ndim > 1 and first.dtype.is_signed and not first.is_floating_point()
+
+
+def name_of(path: Path) -> str:
+    return "batch" + "".join(f"[{key!r}]" for key in path)
+
+
+def _cells(tensors: list[torch.Tensor]) -> int:
+    return sum(x.numel() for x in tensors)
+
+
+def waste(seen: Seen) -> Iterator[Finding]:
+    real = _cells(seen.real[seen.input])
+    share = real / max(_cells(seen.in_batches(seen.input)), 1)
+    text = f"{share:.0%} of the cells in {name_of(seen.input)} are real."
+    if share >= _MOST or not seen.is_ragged:
+        yield Finding("note", text)
+        return
+    size = max(map(len, seen.groups))
+    found = profile(seen.lengths, batch_size=size)
+    dynamic = found.strategies["dynamic"].real
+    if _cells(seen.given[seen.input]) > real and not seen.are_rows:
+        widths = {max(x.shape) for x in seen.given[seen.input]}
+        width = f"to {max(widths)} " if len(widths) == 1 else ""
+        text += (
+            f" Even alone, a sample is padded {width}by the data set or the collator. "
+            f"Pad each batch only to its longest sample: that gives {dynamic:.0%}."
+        )
+    bucketed = found.strategies["bucketed"].real
+    if bucketed > 1.2 * max(share, dynamic):
+        text += f" Batches of similar length would give {bucketed:.0%}"
+        splits = found.split.real > 1.2 * max(share, dynamic)
+        text += f", and splitting each batch {found.split.real:.0%}." if splits else "."
+    yield Finding("note", text, "mostly-padding")
+
+
+def cut_samples(seen: Seen) -> Iterator[Finding]:
+    """Truncation piles samples up at the longest length."""
+    counts = Counter(seen.lengths)
+    longest, *shorter = sorted(counts, reverse=True)
+    nearby = max((counts[n] for n in shorter[:5]), default=0)
+    if len(shorter) >= 3 and counts[longest] >= max(4, 3 * nearby):
+        yield Finding(
+            "note",
+            f"{counts[longest]} of {len(seen.lengths)} samples have exactly the longest "
+            f"length, {longest}, so they were probably cut (truncated). If their end "
+            "holds the answer, raise the limit or leave them out.",
+            "truncated-answer" if seen.label_paths() else "long-texts",
+        )
+
+
+def labels_on_pads(seen: Seen) -> Iterator[Finding]:
+    """A batch must not have more labels than its samples have."""
+    for path, column in seen.real.items():
+        kind = kind_of(path)
+        if path == seen.input or kind not in (Kind.LABELS, Kind.PLAIN):
+            continue
+        if not holds_steps(column) or (kind is Kind.PLAIN and _is_a_mask(column)):
+            continue
+        in_batches = sum(int((x >= 0).sum()) for x in seen.in_batches(path))
+        on_pads = in_batches - sum(int((x >= 0).sum()) for x in column)
+        if on_pads <= 0:
+            continue
+        share = f"{on_pads / in_batches:.1%}"
+        if kind is Kind.LABELS:
+            text = (
+                f"{share} of the labels in {name_of(path)} are on pads. Pad the labels "
+                "with -100, which the loss skips."
+            )
+            yield Finding("fault", text, "padded-labels")
+        else:
+            text = (
+                f"If {name_of(path)} holds labels, {share} of them are on pads, and the "
+                "loss must skip those. To find out, pass the model and loss_of."
+            )
+            yield Finding("doubt", text, "padded-labels")
+
+
+def _is_a_mask(column: list[torch.Tensor]) -> bool:
+    return len(torch.cat([x.flatten() for x in column]).unique()) == 1
+
+
+def rows_without_labels(seen: Seen) -> Iterator[Finding]:
+    has_labels = seen.has_labels()
+    if empty := has_labels.count(False):
+        # With random masking, a short sample may get none by chance.
+        by_chance = seen.are_rows and empty < _MOST * len(has_labels)
+        yield Finding(
+            "note" if by_chance else "fault",
+            f"{empty} of {len(has_labels)} samples have no label: all of "
+            f"{name_of(seen.label_paths()[0])} is -100. They teach nothing, and a batch of them has "
+            "a loss of NaN.",
+            "truncated-answer",
+        )
+
+
+def end_token(seen: Seen, end_ids: set[int]) -> Iterator[Finding]:
+    """For a causal model, whose labels are its ids. It must learn where a text ends."""
+    ids = seen.given[seen.input]
+    path = next((p for p in seen.label_paths() if _repeats(seen.given[p], ids)), None)
+    if path is None:
+        return
+    learned: Counter[int] = Counter()  # each sample's last label
+    skipped: Counter[int] = Counter()  # the token that follows it
+    for tokens, labels in zip(ids, seen.given[path], strict=True):
+        tokens, places = tokens.flatten(), (labels.flatten() >= 0).nonzero()
+        if len(places):
+            last = int(places[-1])
+            learned[int(tokens[last])] += 1
+            skipped.update(tokens[last + 1 : last + 2].tolist())
+    every_label = set(torch.cat([x.flatten() for x in seen.given[path]]).tolist())
+    if end_ids & every_label or not learned:
+        return
+
+    most = _MOST * learned.total()
+    token, count = skipped.most_common(1)[0] if skipped else (None, 0)
+    ends_alike = learned.most_common(1)[0][1] >= most
+    is_end = token in end_ids or not ends_alike
+    if count >= most / 2 and token not in every_label and is_end:
+        text = (
+            f"The token {token} follows the last label in {count} of {len(ids)} samples, "
+            "and is never a label itself. If it is the end token, the model cannot "
+            "learn to stop. Choose the labels by the mask, and not by the pad id."
+        )
+        yield Finding("fault", text, "never-stops")
+    elif end_ids and not ends_alike and seen.is_ragged:
+        text = "The end token is never a label. To teach the model to stop, add it."
+        yield Finding("note", text, "never-stops")
+
+
+def _repeats(labels: list[torch.Tensor], ids: list[torch.Tensor]) -> bool:
+    pairs = list(zip(labels, ids, strict=True))
+    return all(a.shape == b.shape and ((a == b) | (a < 0)).all() for a, b in pairs)
+
+
+def end_ids_of(collator: Any, model: Any) -> set[int]:
+    """The end tokens that a tokenizer in the collator or the model's config names."""
+    collator = getattr(collator, "data_collator", collator)  # Trainer wraps it
+    found: set[int] = set()
+    for owner in (getattr(collator, "tokenizer", None), getattr(model, "config", None)):
+        end = getattr(owner, "eos_token_id", None)
+        found.update(end if isinstance(end, list) else [] if end is None else [end])
+    return found

@@ -1,0 +1,252 @@
+"""Compare a few samples in one batch with the same samples alone, and say what moved."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from itertools import accumulate
+from typing import Any
+
+import torch
+from torch import nn
+
+from padwise._alone.compare import Comparison, CouldNotTell, compare
+from padwise._alone.tensors import tensors_in
+from padwise._check.batches.in_batches import Seen
+from padwise._check.batches.report import Finding
+
+_SAMPLES = 4  # from one batch, so that they need no more memory than a step does
+_CLOSE = 5e-3
+_BATCH_NORMS = (nn.BatchNorm1d, nn.BatchNorm2d, nn.BatchNorm3d, nn.SyncBatchNorm)
+_ON_PURPOSE = (
+    "If samples are meant to mix, as with in-batch negatives, that may be why."
+)
+
+
+class Trial:
+    """The comparison, on the batch with the most padding."""
+
+    def __init__(
+        self, seen: Seen, model: nn.Module, loss_of: Callable[[Any], Any]
+    ) -> None:
+        self._seen, self._model, self._loss_of = seen, model, loss_of
+        self._group, self._places, self._samples = _choose_samples(seen)
+        self._batch = self._group.batch_of(self._places)
+        self._alone = [seen.alone[i] for i in self._samples]
+        self._copies = 1  # of a sample in its own batch
+        self.agrees = False
+
+    def findings(self) -> Iterator[Finding]:
+        called: dict[str, nn.Module] = {}
+        with ExitStack() as hooks:
+            for name, module in self._model.named_modules():
+                if isinstance(module, _BATCH_NORMS):
+                    hooks.enter_context(
+                        module.register_forward_pre_hook(_noting(name, called))
+                    )
+            try:
+                yield from self._judge(self._compare())
+            except CouldNotTell as reason:
+                yield Finding("doubt", f"The model was not checked: {reason}")
+        yield from _batch_norm(called)
+
+    def _compare(self) -> Comparison:
+        ran = []
+
+        def loss_of(batch: Any) -> Any:
+            loss = self._loss_of(batch)
+            ran.append(batch)
+            return loss
+
+        for self._copies in (1, 2):  # a squeeze() may need two rows
+            if self._copies == 2 and not self._is_padded_alone():
+                self._alone = [self._group.batch_of([i, i]) for i in self._places]
+            try:
+                return compare(self._model, loss_of, self._batch, self._alone)
+            except (CouldNotTell, MemoryError, torch.OutOfMemoryError):
+                raise
+            except Exception as error:
+                problem = f"{type(error).__name__}: {str(error).strip()[:200]}"
+        if not ran:
+            raise CouldNotTell(
+                f"the loss of a batch raises {problem}\nPass loss_of, a function that "
+                "takes a batch as your loop gets it, and returns its loss."
+            )
+        raise CouldNotTell(
+            f"one sample alone, with no padding, raises {problem}\nLet the model and "
+            "loss_of take their sizes from the batch, or test with check_padding."
+        )
+
+    def _is_padded_alone(self) -> bool:
+        seen = self._seen
+        return any(
+            seen.given[path][i].shape != column[i].shape
+            for path, column in seen.real.items()
+            for i in self._samples
+        )
+
+    def _judge(self, result: Comparison) -> Iterator[Finding]:
+        meaning = self._mean_of(result) if result.agrees else None
+        if meaning:
+            self.agrees = True
+            yield Finding("note", f"The loss is {meaning}.")
+        elif result.layer and (result.differs or not result.is_half):
+            yield self._in_layer(result)
+        elif result.differs:
+            cause = (
+                "counts the pads, or mixes the samples"
+                if self._has_padding()
+                else "mixes the samples"
+            )
+            text = (
+                "Each sample gives the same output alone as in the batch, but the loss "
+                f"{cause}: {result.unexplained:.0%} of its gradient does not come from "
+                "the samples alone. Look at the loss, and at any pooling after the "
+                f"last layer. {_ON_PURPOSE}"
+            )
+            yield Finding("fault", text, "padded-labels")
+        elif result.agrees:
+            yield self._odd_scale(result)
+        else:
+            raise CouldNotTell(
+                f"its gradient is off by {result.unexplained:.2%}, which may be rounding "
+                "or a small leak. Check it again in "
+                + ("float32, with no autocast." if result.is_half else "float64.")
+            )
+
+    def _has_padding(self) -> bool:
+        return len(self._unpadded()) < len(self._alone)
+
+    def _unpadded(self) -> list[Any]:
+        """The samples that fill their row of the batch."""
+        whole = tensors_in(self._batch)
+        rows = len(self._alone) / self._copies
+
+        def fills(sample: Any) -> bool:
+            own = tensors_in(sample)
+            return all(
+                x.numel() * rows >= whole[p].numel()
+                for p, x in own.items()
+                if p in whole
+            )
+
+        return [sample for sample in self._alone if fills(sample)]
+
+    def _in_layer(self, result: Comparison) -> Finding:
+        assert result.layer is not None
+        cause, reason = "Padding or a neighbour", f" {_ON_PURPOSE}"
+        if unpadded := self._unpadded():  # only a neighbour can change such a sample
+            cause = "A neighbour in the batch"
+            if not compare(self._model, self._loss_of, self._batch, unpadded[:1]).layer:
+                cause, reason = "Padding", ""
+        module = self._model.get_submodule(result.layer.layer)
+        is_rnn = isinstance(module, nn.RNNBase) and not result.layer.is_input
+        text = (
+            f"{cause} changes a sample's result, first {result.layer} "
+            f"({type(module).__name__}).{reason}"
+        )
+        return Finding("fault", text, "rnn-padding" if is_rnn else "batch-dependent")
+
+    def _mean_of(self, result: Comparison) -> str | None:
+        """What the weights of the samples mean, if they do not depend on the padding."""
+        count = len(self._alone)
+        if count == 1:
+            return (
+                "that of the sample alone"
+                if result.unexplained_by([1]) < _CLOSE
+                else None
+            )
+        shares = {
+            "a sum": [[1 / self._copies] * count],
+            "a mean over samples": [[1 / count] * count],
+        }
+        shares["a mean over real tokens"] = [
+            [n / sum(ns) for n in ns] for ns in self._token_counts()
+        ]
+        fitting = [
+            meaning
+            for meaning, all_weights in shares.items()
+            if any(result.unexplained_by(weights) < _CLOSE for weights in all_weights)
+        ]
+        if fitting:
+            return fitting[0]
+        is_mean = (result.weights.sum(dim=1) - 1).abs() < _CLOSE
+        is_sum = ((result.weights * self._copies - 1).abs() < _CLOSE).all(dim=1)
+        if not (is_mean | is_sum).all():
+            return None
+        if len(result.weights) > 1:
+            return "a sum of terms, and none of them counts the padding"
+        return "a mean with weights of its own, such as class weights"
+
+    def _token_counts(self) -> list[list[int]]:
+        """The ways to count each sample's tokens: by any field, shifted or not."""
+        ways = [[self._seen.lengths[i] for i in self._samples]]
+        for column in self._seen.real.values():
+            own = [column[i] for i in self._samples]
+            ways.append([x.numel() for x in own])
+            if not own[0].is_floating_point():
+                ways.append([int((x.flatten() >= 0).sum()) for x in own])
+                ways.append([int((x.flatten()[1:] >= 0).sum()) for x in own])
+                ways.append([int(x.count_nonzero()) for x in own])
+        return [counts for counts in ways if sum(counts)]
+
+    def _odd_scale(self, result: Comparison) -> Finding:
+        total = float(result.weights.sum(dim=1).min())
+        if not (self._has_padding() and 0 < total < 1):
+            raise CouldNotTell(
+                f"the loss gives its samples weights that add up to {total:.2f}, so it "
+                "is neither a mean nor a sum. Check it without your own scaling."
+            )
+        text = (
+            "The loss is a mean over padded cells: the pads add nothing, but it divides "
+            f"by them too. So this batch counts only {total:.0%} as much as it should. "
+            "Divide by the number of real tokens."
+        )
+        return Finding("fault", text, "padded-labels")
+
+
+def _choose_samples(seen: Seen) -> tuple[Any, list[int], list[int]]:
+    """A batch, a few places in it, and those samples' numbers. Short to long."""
+    choices = []
+    starts = accumulate(map(len, seen.groups), initial=0)
+    has_labels = seen.has_labels()
+    for group, start in zip(seen.groups, starts, strict=False):
+        places = [i for i in range(len(group)) if has_labels[start + i]] or [0]
+        places.sort(key=lambda i: seen.lengths[start + i])  # noqa: B023
+        steps = min(_SAMPLES, len(places))
+        picked = {
+            places[i * (len(places) - 1) // max(steps - 1, 1)] for i in range(steps)
+        }
+        chosen = sorted(picked)  # in the batch's own order, which may be sorted
+        lengths = [seen.lengths[start + i] for i in chosen]
+        quality = (
+            has_labels[start + chosen[0]],
+            len(set(lengths)),
+            len(chosen),
+            max(lengths) / max(min(lengths), 1),
+        )
+        choices.append((quality, group, chosen, [start + i for i in chosen]))
+    _, group, chosen, samples = max(choices, key=lambda choice: choice[0])
+    return group, chosen, samples
+
+
+def _noting(name: str, called: dict[str, nn.Module]) -> Callable[..., None]:
+    def hook(module: nn.Module, inputs: Any) -> None:
+        called[name] = module
+
+    return hook
+
+
+def _batch_norm(called: dict[str, nn.Module]) -> Iterator[Finding]:
+    training = [name for name, module in called.items() if module.training]
+    if training:
+        text = (
+            f"The layer {training[0]!r} is a batch norm in training mode, so the other "
+            "samples, and any padding that reaches it, change each sample's result. If "
+            "that is on purpose, call .eval() on the model to check the rest."
+        )
+        yield Finding("fault", text, "norm-pads")
+    elif called:
+        text = (
+            f"The batch norm {next(iter(called))!r} is in eval mode. In training mode it "
+            "would mix the samples, and count any padding that reaches it."
+        )
+        yield Finding("note", text, "norm-pads")

@@ -190,6 +190,13 @@ def test_lightning_with_a_loader_that_is_made_before_the_loops_resume(tmp_path):
     assert fit(tmp_path / "step=6.ckpt", kind=Curious)[0] == unbroken[6:]
 
 
+def test_lightning_twice_from_an_epochs_last_batch(tmp_path):
+    unbroken, _ = fit(None, every_step(tmp_path))
+    fit(tmp_path / "step=4.ckpt", every_step(tmp_path / "again"))
+    for step in (6, 8, 10):
+        assert fit(tmp_path / f"again/step={step}.ckpt")[0] == unbroken[step:]
+
+
 def test_lightning_resumes_with_a_loader_of_another_kind(tmp_path):
     unbroken, _ = fit(None, every_step(tmp_path / "first"))
     fit(tmp_path / "first/step=5.ckpt", every_step(tmp_path / "second"))

@@ -1,5 +1,6 @@
 """A BucketStream on two real ranks."""
 
+import random
 from functools import partial
 
 import pytest
@@ -42,6 +43,7 @@ def by_itself(rank):
 
     source = Dataset.from_dict({"n": ALL}).to_iterable_dataset(4)
     unshared, shared = Unshared(ALL.copy), Shared(ALL.copy)
+    shuffled = Unshared(lambda: random.sample(ALL, len(ALL)))
     spawned = {"num_workers": 1, "multiprocessing_context": "spawn"}
     loader = DataLoader(bucket(ALL), None, collate_fn=torch.tensor)
     dispatched = Accelerator(cpu=True).prepare(loader)
@@ -58,6 +60,8 @@ def by_itself(rank):
         "own parts": load(bucket(ALL[rank::2], sharded=True), num_workers=2),
         "untold": refusal(lambda: load(bucket(unshared))),
         "untold parts": refusal(lambda: bucket(ALL[:48][rank::2], lambda _: 1)),
+        "own seeds": refusal(lambda: bucket(ALL, seed=rank)),
+        "shuffled": refusal(lambda: load(bucket(shuffled, sharded=False))),
         "cannot be even": refusal(lambda: load(bucket(ALL, batch_size=1))),
         "dispatched": refusal(lambda: list(dispatched)) if rank == 0 else "",
     }
@@ -77,6 +81,16 @@ def with_lightning(folder):
     for step in (steps, steps + 2):
         assert train(folder / f"step={step}.ckpt", None) == unbroken[step:]
     return unbroken[:steps]
+
+
+def uneven_in_lightning(rank):
+    from test_resume import fit
+
+    from padwise.integrations.lightning import PaddedDataModule
+
+    stream = bucket(ALL[:9] if rank else ALL[9:], sharded=True)
+    data = PaddedDataModule(stream, collate_fn=torch.tensor)
+    fit(None, None, data, max_epochs=1, devices=2, strategy="ddp")
 
 
 def with_trainer(folder):
@@ -99,6 +113,7 @@ def run_all(folder):
     return by_itself(dist.get_rank()) | {
         "trainer": with_trainer(folder / "trainer"),
         "lightning": with_lightning(folder / "lightning"),
+        "uneven in Lightning": refusal(lambda: uneven_in_lightning(dist.get_rank())),
     }
 
 
@@ -139,7 +154,10 @@ def test_a_ranks_own_part_is_left_as_it_is(name, results):
     ("name", "message", "ranks"),
     [
         ("untold", "cannot tell whether it is sharded", 2),
-        ("untold parts", "own part already, pass sharded=True", 1),
+        ("untold parts", "gave BucketStream different samples", 1),
+        ("own seeds", "Give all the same seed", 1),
+        ("shuffled", "two readings of this Unshared", 2),
+        ("uneven in Lightning", "ended on one rank and not on another", 2),
         ("cannot be even", "a multiple of 2 samples", 2),
         ("dispatched", "Leave this loader out of prepare()", 1),
     ],

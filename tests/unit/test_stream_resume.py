@@ -257,6 +257,15 @@ def test_lightning(when, data, options, steps, tmp_path):
         assert fit(checkpoint, None, module(**data), **options)[0] == unbroken[step:]
 
 
+def test_lightning_twice_from_the_end_of_a_limited_epoch(tmp_path):
+    options = {"limit_train_batches": 3, "max_epochs": 3}
+    unbroken, _ = fit(None, every_step(tmp_path), module(), **options)
+    fit(tmp_path / "step=3.ckpt", every_step(tmp_path / "again"), module(), **options)
+    for step in (4, 6, 8):
+        checkpoint = tmp_path / f"again/step={step}.ckpt"
+        assert fit(checkpoint, None, module(), **options)[0] == unbroken[step:]
+
+
 class Curious(Recorder):
     def configure_optimizers(self):
         assert self.trainer.estimated_stepping_batches == -1  # this takes a batch

@@ -225,6 +225,7 @@ class BucketStream(PickledAsCall, IterableDataset[list[Any]]):
     def _batches(self, epoch: int) -> Iterator[tuple[Place, StreamBatch]]:
         """A whole pass for this worker and rank, with the place after each batch."""
         ranks, rank = self._ranks_to_deal_to()
+        self._source.check_same_order(ranks, self._length_of)
         samples = self._source.read(ranks)
         measured = measure(samples, self._length_of, self._options["max_tokens"])
         done = checksum = 0
@@ -262,13 +263,16 @@ class BucketStream(PickledAsCall, IterableDataset[list[Any]]):
         return ranks_to_deal_to(self._source, self._parents_ranks)
 
     def _compare_ranks(self) -> None:
-        """Once the ranks have met, make sure that no rank was given only its part."""
+        """Once the ranks have met, make sure that they were given the same stream."""
         source = self._source
         if self._compared or get_worker_info() or find_rank(None, None)[0] == 1:
             return
-        if source.sharded is None and source.is_known and not source.is_one_ranks_part:
-            name = f"{self._options}, {self._buffer_size}"
-            check_same_on_all_ranks(source, self._length_of, name)
+        if not source.is_one_ranks_part:
+            limits = self._options["max_tokens"], self._options["batch_size"]
+            name = f"{limits}, {self._buffer_size}"
+            check_same_on_all_ranks(
+                source, self._length_of, self._options["seed"], name
+            )
         self._compared = True
 
     def _settings(self) -> dict[str, Any]:

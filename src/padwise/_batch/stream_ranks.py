@@ -44,24 +44,36 @@ def ranks_to_deal_to(source: Source, of_parent: Ranks | None) -> tuple[int, int]
 
 
 def check_same_on_all_ranks(
-    source: Source, length_of: Callable[[Any], Any], name: str
+    source: Source, length_of: Callable[[Any], Any], seed: int, name: str
 ) -> None:
-    """Compare its first samples with those of the first rank that got here.
+    """Compare its seed and first samples with those of the first rank that got here.
 
     No rank waits for another, so none can hang.
     """
+    store = dist.distributed_c10d._get_default_store()
+    number = store.add(f"padwise/{name}/streams of rank {dist.get_rank()}", 1)
+
+    def is_same(what: str, mine: int) -> bool:
+        first = store.compare_set(f"padwise/{name}/{number}/{what}", "", str(mine))
+        return first.decode() == str(mine)
+
+    if not is_same("seed", seed):
+        raise ValueError(
+            "the ranks gave BucketStream different seeds, so they would repeat some "
+            "samples and lose others. Give all the same seed: each still gets batches "
+            "of its own."
+        )
+    if source.sharded is not None or not source.is_known:
+        return
     first = [(length_of(sample), sample) for sample in source.first(32)]
     count = len(source.samples) if has_indices(source.samples) else None
     text = re.sub("0x[0-9a-fA-F]+|cuda:[0-9]+", "", repr((count, first)))
-    mine = str(zlib.crc32(text.encode(errors="replace")))
-
-    store = dist.distributed_c10d._get_default_store()
-    number = store.add(f"padwise/{name}/streams of rank {dist.get_rank()}", 1)
-    if store.compare_set(f"padwise/{name}/{number}", "", mine).decode() != mine:
+    if not is_same("samples", zlib.crc32(text.encode(errors="replace"))):
         raise ValueError(
             "the ranks gave BucketStream different samples, so dividing them among the "
-            "ranks would lose some. If each rank has its own part already, pass "
-            "sharded=True. If not, give every rank the same samples in the same order: "
-            "shuffle with a fixed seed. If they differ only by a random change that "
-            "keeps their lengths, pass sharded=False."
+            "ranks would lose some. If each rank has its own part already, or only one "
+            "rank reads a stream, pass sharded=True for it. If not, give every rank "
+            "the same samples in the same order: shuffle with a fixed seed. If they "
+            "differ only by a random change that keeps their lengths, pass "
+            "sharded=False."
         )

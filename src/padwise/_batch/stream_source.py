@@ -1,7 +1,7 @@
 """Read one worker's share of the source of a stream, once in each epoch."""
 
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from itertools import islice
 from typing import Any, Literal
 
@@ -72,7 +72,7 @@ class Source:
             raise ValueError(
                 f"samples is a {type(samples).__name__}, and BucketStream cannot tell "
                 f"whether it is sharded already, for {workers} worker(s) on {ranks} "
-                "rank(s). Pass sharded=False if it always gives all the samples, "
+                "rank(s). Pass sharded=False if it gives all the samples in one order, "
                 "sharded='workers' if it takes its worker's share with "
                 "get_worker_info(), or sharded=True if it takes its rank's share too."
             )
@@ -82,8 +82,24 @@ class Source:
             return islice(samples, worker, None, workers)
         return iter(samples)
 
+    def check_same_order(self, ranks: int, length_of: Callable[[Any], Any]) -> None:
+        """Those who share a source of the user's own must all read it in one order."""
+        readers = ranks * (find_worker()[0] if self.sharded is False else 1)
+        is_shared = self.sharded is not None and readers > 1
+        if not is_shared or self.is_known or _gives_one_pass(self.samples):
+            return
+        self._pass_on_the_epoch()
+        one, other = (repr(list(map(length_of, self.first(32)))) for _ in range(2))
+        if one != other:
+            raise ValueError(
+                f"two readings of this {type(self.samples).__name__} gave other "
+                "lengths, so dividing it would repeat some samples and lose others. "
+                "Shuffle it only by a fixed seed and the epoch. Or let it take its own "
+                "share before it shuffles, and pass sharded=True."
+            )
+
     def first(self, count: int) -> list[Any]:
-        """The first samples of a known source, which can be read again."""
+        """The first samples of a source that can be read again."""
         if has_indices(self.samples):
             return [self.samples[i] for i in range(min(count, len(self.samples)))]
         return list(islice(self.samples, count))

@@ -13,6 +13,17 @@ from torch.utils.data import DataLoader
 from padwise._batch.epoch import State, check_same_settings
 
 
+def count_this_epoch(trainer: Any) -> None:
+    """After resuming from an epoch's last batch, Lightning does not count the next.
+
+    Every later checkpoint would then seem to be from between two epochs.
+    """
+    epochs = trainer.fit_loop.epoch_progress
+    if epochs.current.started == epochs.current.processed:
+        epochs.increment_ready()
+        epochs.increment_started()
+
+
 @dataclass
 class Place:
     """How far one Trainer is in its epoch. A DataModule shares it with its loaders."""
@@ -71,6 +82,7 @@ class ResumableLoader(DataLoader[Any]):
         if place.restored and place.progress.ready >= limit:
             return  # with max_steps, Lightning enters an epoch that it has finished
 
+        count_this_epoch(place.trainer)
         sampler: Any = self.batch_sampler
         epoch, done = sampler._next_start = self._find_start(sampler, place)
         state = {"epoch": epoch, "done": done, "settings": sampler._settings()}

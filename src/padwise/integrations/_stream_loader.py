@@ -12,12 +12,14 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+import torch
 from torch.utils.data import DataLoader
 
 from padwise import BucketStream
 from padwise._batch.stream_place import Place, check_same_stream, read_place, replay
 from padwise._batch.stream_source import find_worker
 from padwise.integrations._replay import checksum_of, counted
+from padwise.integrations._resumable_loader import count_this_epoch
 
 _WAY_OUT = (
     "Or resume from the end of an epoch. To read the stream from its top, give "
@@ -107,6 +109,7 @@ class StreamLoader(DataLoader[Any]):
     """For an ``IterableDataset``. To resume, it reads the epoch again."""
 
     _progress: StreamProgress | None = None
+    _has_length = False
     _reader: DataLoader[Any] | None = None  # kept, for its persistent workers
 
     def follow(self, progress: StreamProgress) -> None:
@@ -116,7 +119,8 @@ class StreamLoader(DataLoader[Any]):
             settings = stream._settings()
         settings |= {"workers": max(self.num_workers, 1), "ranks": trainer.world_size}
         limited = isinstance(trainer.limit_train_batches, int)
-        progress.restore(settings, has_length=limited or hasattr(stream, "__len__"))
+        self._has_length = limited or hasattr(stream, "__len__")
+        progress.restore(settings, self._has_length)
         self._progress = progress
         if trainer.ckpt_path is not None:
             # Lightning warns that a loader without these two methods cannot resume.
@@ -134,13 +138,30 @@ class StreamLoader(DataLoader[Any]):
         start = progress.start()
         if start.ended:
             return
+        if self._has_length:  # or else this runs ahead, before the epoch has started
+            count_this_epoch(progress.trainer)
         if isinstance(self.dataset, BucketStream):
             self.dataset.set_epoch(start.epoch)
         batches = counted(self._read(start.done), start.epoch)
         for place, batch in replay(batches, start, _WAY_OUT):
+            self._check_ranks_agree(progress.trainer, has_batch=True)
             progress.places.append(place)
             yield batch
+        self._check_ranks_agree(progress.trainer, has_batch=False)
         progress.places[-1] = progress.places[-1]._replace(ended=True)
+
+    def _check_ranks_agree(self, trainer: Any, has_batch: bool) -> None:
+        """A rank with one batch more would wait for the others for ever."""
+        if trainer.world_size == 1:
+            return
+        mine = torch.tensor(int(has_batch), device=trainer.strategy.root_device)
+        if 0 < trainer.strategy.reduce(mine, reduce_op="sum") < trainer.world_size:
+            raise ValueError(
+                "the stream has ended on one rank and not on another, so training "
+                "would hang. Give a BucketStream the whole source on every rank, and "
+                "it gives each as many batches. Or end each epoch sooner, with the "
+                "Trainer's limit_train_batches."
+            )
 
     def _read(self, done: int) -> Iterator[tuple[int, Any]]:
         """Each batch with its checksum, from a copy of this loader."""

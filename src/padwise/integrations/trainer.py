@@ -90,8 +90,8 @@ class PaddedTrainer(Trainer):
 
     **Loss masks.** ``Trainer`` drops ``assistant_masks``, ``completion_mask`` and
     ``loss_mask``. This class keeps them for a `PadCollator` or a `PackCollator`, which
-    turn them into labels. With any other collator, set the labels to -100 where the
-    mask is 0, or it is an error.
+    turn them into labels. For any other collator, set the labels to -100 where the mask
+    is 0. It is an error if a mask would be dropped without that.
 
     Args:
         max_tokens: A budget for rows × width: of a batch, or with ``split=True`` of a
@@ -127,6 +127,11 @@ class PaddedTrainer(Trainer):
             kept = self._kept_columns()
             self._only_for_collator = [name for name in LOSS_MASKS if name not in kept]
             kept.extend(self._only_for_collator)
+        if applies_masks and isinstance(self.eval_dataset, BucketStream):
+            raise ValueError(
+                "eval_dataset is a BucketStream, and evaluation makes its own batches. "
+                "Pass the samples that you gave to it."
+            )
         if split:
             check_can_split(self, self._has_custom_loss())
         elif max_tokens is not None:

@@ -43,6 +43,10 @@ parts:
         title: 16. Translation and speech
       - file: book/17-getting-predictions-out
         title: 17. Getting predictions back out
+  - caption: Your own run
+    chapters:
+      - file: book/18-check-your-script
+        title: 18. Check your training script
   - caption: Reference
     chapters:
       - file: book/errors

@@ -32,6 +32,7 @@ STUB_ADVICE = {
     "collate_ids": "lost data",
     "collate_with_mask": "ids became floats",
     "CutAndPad": "cannot be pickled",
+    "cut_prompt": "where the answer is",
     "pad_tags": "0 is a real label",
     "cut_windows": "in no window",
     "make_batches": "same order",

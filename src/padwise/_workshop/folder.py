@@ -12,7 +12,7 @@ from padwise.teaching._models import FILES
 
 USUAL_NAME = "my-workshop"
 SUBFOLDERS = ("models", "reference", "source")
-FIRST_RELEASE_CHAPTERS = 12
+RELEASED_CHAPTERS = (12, 17)  # how many a folder from each earlier release has
 FIRST_RELEASE_MODELS = 3
 
 
@@ -38,24 +38,22 @@ def markdown_pages() -> list[str]:
     return sorted(path.name for path in BOOK.glob("*.md"))
 
 
-def _is_from_the_first_release(folder: Path) -> bool:
-    """Such a folder has fewer chapters and models, and works without the others."""
-    return not any((folder / name).exists() for name in _added_chapters())
-
-
-def _added_chapters() -> list[str]:
+def _later_chapters(folder: Path) -> list[str]:
+    """Those that came after the release that made the folder. It works without them."""
     numbered = [name for name in chapters() if name[:2].isdigit()]
-    return numbered[FIRST_RELEASE_CHAPTERS:]
+    for count in RELEASED_CHAPTERS:
+        if not any((folder / name).exists() for name in numbered[count:]):
+            return numbered[count:]
+    return []
 
 
 def chapters_needed(folder: Path) -> list[str]:
-    if _is_from_the_first_release(folder):
-        return [name for name in chapters() if name not in _added_chapters()]
-    return chapters()
+    return [name for name in chapters() if name not in _later_chapters(folder)]
 
 
 def models_needed(folder: Path) -> list[str]:
-    if _is_from_the_first_release(folder):
+    numbered = [name for name in chapters_needed(folder) if name[:2].isdigit()]
+    if len(numbered) == RELEASED_CHAPTERS[0]:
         return list(FILES)[:FIRST_RELEASE_MODELS]
     return list(FILES)
 

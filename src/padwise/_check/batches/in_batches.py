@@ -40,7 +40,7 @@ class Seen:
         return [tensors[path] for tensors in found if path in tensors]
 
     def label_paths(self) -> list[Path]:
-        """The fields of class ids, one for each step, that are labels by name or -100."""
+        """The fields with a class for each step: labels by name, or by a -100."""
         return [
             path
             for path, column in self.real.items()
@@ -106,9 +106,9 @@ def cut_samples(seen: Seen) -> Iterator[Finding]:
     if len(shorter) >= 3 and counts[longest] >= max(4, 3 * nearby):
         yield Finding(
             "note",
-            f"{counts[longest]} of {len(seen.lengths)} samples have exactly the longest "
-            f"length, {longest}, so they were probably cut (truncated). If their end "
-            "holds the answer, raise the limit or leave them out.",
+            f"{counts[longest]} of {len(seen.lengths)} samples have exactly the "
+            f"longest length, {longest}, so they were probably cut (truncated). If "
+            "their end holds the answer, raise the limit or leave them out.",
             "truncated-answer" if seen.label_paths() else "long-texts",
         )
 
@@ -134,8 +134,8 @@ def labels_on_pads(seen: Seen) -> Iterator[Finding]:
             yield Finding("fault", text, "padded-labels")
         else:
             text = (
-                f"If {name_of(path)} holds labels, {share} of them are on pads, and the "
-                "loss must skip those. To find out, pass the model and loss_of."
+                f"If {name_of(path)} holds labels, {share} of them are on pads. "
+                "A right loss skips those, which only a check with the model can show."
             )
             yield Finding("doubt", text, "padded-labels")
 
@@ -152,8 +152,8 @@ def rows_without_labels(seen: Seen) -> Iterator[Finding]:
         yield Finding(
             "note" if by_chance else "fault",
             f"{empty} of {len(has_labels)} samples have no label: all of "
-            f"{name_of(seen.label_paths()[0])} is -100. They teach nothing, and a batch of them has "
-            "a loss of NaN.",
+            f"{name_of(seen.label_paths()[0])} is -100. They teach nothing, and a "
+            "batch of them has a loss of NaN.",
             "truncated-answer",
         )
 
@@ -182,8 +182,8 @@ def end_token(seen: Seen, end_ids: set[int]) -> Iterator[Finding]:
     is_end = token in end_ids or not ends_alike
     if count >= most / 2 and token not in every_label and is_end:
         text = (
-            f"The token {token} follows the last label in {count} of {len(ids)} samples, "
-            "and is never a label itself. If it is the end token, the model cannot "
+            f"The token {token} follows the last label in {count} of {len(ids)} "
+            "samples, and is never a label. If it is the end token, the model cannot "
             "learn to stop. Choose the labels by the mask, and not by the pad id."
         )
         yield Finding("fault", text, "never-stops")

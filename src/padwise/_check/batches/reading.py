@@ -71,7 +71,7 @@ def read_groups(loader: DataLoader[Any]) -> list[Group]:
 
 
 def _uncollated(loader: DataLoader[Any]) -> Iterator[Any]:
-    """What the loader would give to its collator. Copies keep its place and its order."""
+    """What the loader would give to its collator. Copies keep its own place."""
     dataset: Any = loader.dataset
     if isinstance(dataset, IterableDataset):
         size = loader.batch_size or getattr(loader.batch_sampler, "batch_size", None)

@@ -1,16 +1,18 @@
-"""Compare a few samples in one batch with the same samples alone, and say what moved."""
+"""Compare a few samples in one batch with each of them alone, and say what moved."""
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from itertools import accumulate
 from typing import Any
 
+import numpy as np
 import torch
 from torch import nn
 
 from padwise._alone.compare import Comparison, CouldNotTell, compare
 from padwise._alone.tensors import tensors_in
 from padwise._check.batches.in_batches import Seen
+from padwise._check.batches.reading import Group
 from padwise._check.batches.report import Finding
 
 _SAMPLES = 4  # from one batch, so that they need no more memory than a step does
@@ -56,8 +58,9 @@ class Trial:
             ran.append(batch)
             return loss
 
-        for self._copies in (1, 2):  # a squeeze() may need two rows
-            if self._copies == 2 and not self._is_padded_alone():
+        for copies in (1,) if self._is_padded_alone() else (1, 2):
+            if copies == 2:  # a squeeze() may need two rows
+                self._copies = 2
                 self._alone = [self._group.batch_of([i, i]) for i in self._places]
             try:
                 return compare(self._model, loss_of, self._batch, self._alone)
@@ -91,24 +94,13 @@ class Trial:
         elif result.layer and (result.differs or not result.is_half):
             yield self._in_layer(result)
         elif result.differs:
-            cause = (
-                "counts the pads, or mixes the samples"
-                if self._has_padding()
-                else "mixes the samples"
-            )
-            text = (
-                "Each sample gives the same output alone as in the batch, but the loss "
-                f"{cause}: {result.unexplained:.0%} of its gradient does not come from "
-                "the samples alone. Look at the loss, and at any pooling after the "
-                f"last layer. {_ON_PURPOSE}"
-            )
-            yield Finding("fault", text, "padded-labels")
+            yield self._in_loss(result)
         elif result.agrees:
             yield self._odd_scale(result)
         else:
             raise CouldNotTell(
-                f"its gradient is off by {result.unexplained:.2%}, which may be rounding "
-                "or a small leak. Check it again in "
+                f"its gradient is off by {result.unexplained:.2%}, which may be "
+                "rounding or a small leak. Check it again in "
                 + ("float32, with no autocast." if result.is_half else "float64.")
             )
 
@@ -145,29 +137,36 @@ class Trial:
         )
         return Finding("fault", text, "rnn-padding" if is_rnn else "batch-dependent")
 
+    def _in_loss(self, result: Comparison) -> Finding:
+        mixes_only = not (self._has_padding() and result.alone.any())
+        cause = (
+            "mixes the samples" if mixes_only else "counts pads or mixes the samples"
+        )
+        text = (
+            "Each sample gives the same output alone as in the batch, but the loss "
+            f"{cause}: {result.unexplained:.0%} of its gradient does not come from the "
+            "samples alone. Look at the loss, and at any pooling after the last "
+            f"layer. {_ON_PURPOSE}"
+        )
+        return Finding("fault", text, "padded-labels")
+
     def _mean_of(self, result: Comparison) -> str | None:
-        """What the weights of the samples mean, if they do not depend on the padding."""
+        """What the samples' weights mean, if they do not depend on the padding."""
         count = len(self._alone)
-        if count == 1:
-            return (
-                "that of the sample alone"
-                if result.unexplained_by([1]) < _CLOSE
-                else None
-            )
         shares = {
             "a sum": [[1 / self._copies] * count],
             "a mean over samples": [[1 / count] * count],
+            "a mean over real tokens": [
+                [n / sum(counts) for n in counts] for counts in self._token_counts()
+            ],
         }
-        shares["a mean over real tokens"] = [
-            [n / sum(ns) for n in ns] for ns in self._token_counts()
-        ]
         fitting = [
             meaning
-            for meaning, all_weights in shares.items()
-            if any(result.unexplained_by(weights) < _CLOSE for weights in all_weights)
+            for meaning, ways in shares.items()
+            if any(result.unexplained_by(weights) < _CLOSE for weights in ways)
         ]
-        if fitting:
-            return fitting[0]
+        if fitting:  # several fit if the samples have equal lengths
+            return " or ".join(fitting)
         is_mean = (result.weights.sum(dim=1) - 1).abs() < _CLOSE
         is_sum = ((result.weights * self._copies - 1).abs() < _CLOSE).all(dim=1)
         if not (is_mean | is_sum).all():
@@ -178,15 +177,18 @@ class Trial:
 
     def _token_counts(self) -> list[list[int]]:
         """The ways to count each sample's tokens: by any field, shifted or not."""
-        ways = [[self._seen.lengths[i] for i in self._samples]]
+        ways = []
         for column in self._seen.real.values():
-            own = [column[i] for i in self._samples]
-            ways.append([x.numel() for x in own])
-            if not own[0].is_floating_point():
-                ways.append([int((x.flatten() >= 0).sum()) for x in own])
-                ways.append([int((x.flatten()[1:] >= 0).sum()) for x in own])
+            own = [column[i].flatten() for i in self._samples]
+            if len({x.shape for x in column}) > 1:
+                ways += [[len(x) - shift for x in own] for shift in (0, 1)]
                 ways.append([int(x.count_nonzero()) for x in own])
-        return [counts for counts in ways if sum(counts)]
+        for path in self._seen.label_paths():
+            own = [self._seen.real[path][i].flatten() for i in self._samples]
+            ways += [[int((x[shift:] >= 0).sum()) for x in own] for shift in (0, 1)]
+        # Equal counts would pass for any mean over samples.
+        varied = [counts for counts in ways if len(set(counts)) > 1]
+        return [counts for counts in varied or ways if sum(counts)]
 
     def _odd_scale(self, result: Comparison) -> Finding:
         total = float(result.weights.sum(dim=1).min())
@@ -195,37 +197,38 @@ class Trial:
                 f"the loss gives its samples weights that add up to {total:.2f}, so it "
                 "is neither a mean nor a sum. Check it without your own scaling."
             )
+        # In a mean over all cells, a sample's weight is its share of a full row.
+        weights = result.weights[result.weights.sum(dim=1).argmin()]
+        fills_a_row = abs(float(weights.max()) * len(weights) - 1) < _CLOSE
+        what = (
+            "a mean over padded cells" if fills_a_row else "a mean over too many cells"
+        )
         text = (
-            "The loss is a mean over padded cells: the pads add nothing, but it divides "
-            f"by them too. So this batch counts only {total:.0%} as much as it should. "
-            "Divide by the number of real tokens."
+            f"The loss is {what}: it divides by more than the samples have alone, so "
+            f"this batch counts only {total:.0%} as much as it should. Divide by the "
+            "number of real tokens, and see that no pad predicts a label."
         )
         return Finding("fault", text, "padded-labels")
 
 
-def _choose_samples(seen: Seen) -> tuple[Any, list[int], list[int]]:
-    """A batch, a few places in it, and those samples' numbers. Short to long."""
-    choices = []
+def _choose_samples(seen: Seen) -> tuple[Group, list[int], list[int]]:
+    """A batch, a few places in it, and the numbers of those samples among all."""
+    has_labels, choices = seen.has_labels(), []
     starts = accumulate(map(len, seen.groups), initial=0)
-    has_labels = seen.has_labels()
     for group, start in zip(seen.groups, starts, strict=False):
-        places = [i for i in range(len(group)) if has_labels[start + i]] or [0]
-        places.sort(key=lambda i: seen.lengths[start + i])  # noqa: B023
-        steps = min(_SAMPLES, len(places))
-        picked = {
-            places[i * (len(places) - 1) // max(steps - 1, 1)] for i in range(steps)
-        }
-        chosen = sorted(picked)  # in the batch's own order, which may be sorted
-        lengths = [seen.lengths[start + i] for i in chosen]
-        quality = (
-            has_labels[start + chosen[0]],
-            len(set(lengths)),
-            len(chosen),
-            max(lengths) / max(min(lengths), 1),
-        )
-        choices.append((quality, group, chosen, [start + i for i in chosen]))
-    _, group, chosen, samples = max(choices, key=lambda choice: choice[0])
-    return group, chosen, samples
+        usable = [i for i in range(start, start + len(group)) if has_labels[i]]
+        by_length = sorted(usable or [start], key=seen.lengths.__getitem__)
+        spread = np.linspace(0, len(by_length) - 1, _SAMPLES).round().astype(int)
+        samples = sorted({by_length[i] for i in spread})  # the loader may sort them
+        choices.append((group, [i - start for i in samples], samples))
+
+    def variety(choice: tuple[Group, list[int], list[int]]) -> tuple[float, ...]:
+        *_, samples = choice
+        shapes = sum(len({x[i].shape for i in samples}) for x in seen.real.values())
+        lengths = [max(seen.lengths[i], 1) for i in samples]
+        return has_labels[samples[0]], shapes, len(samples), max(lengths) / min(lengths)
+
+    return max(choices, key=variety)
 
 
 def _noting(name: str, called: dict[str, nn.Module]) -> Callable[..., None]:
@@ -246,7 +249,7 @@ def _batch_norm(called: dict[str, nn.Module]) -> Iterator[Finding]:
         yield Finding("fault", text, "norm-pads")
     elif called:
         text = (
-            f"The batch norm {next(iter(called))!r} is in eval mode. In training mode it "
-            "would mix the samples, and count any padding that reaches it."
+            f"The batch norm {next(iter(called))!r} is in eval mode. In training mode "
+            "it would mix the samples, and count any padding that reaches it."
         )
         yield Finding("note", text, "norm-pads")

@@ -41,9 +41,9 @@ def markdown_pages() -> list[str]:
 def _later_chapters(folder: Path) -> list[str]:
     """Those that came after the release that made the folder. It works without them."""
     numbered = [name for name in chapters() if name[:2].isdigit()]
-    for count in RELEASED_CHAPTERS:
-        if not any((folder / name).exists() for name in numbered[count:]):
-            return numbered[count:]
+    for size in RELEASED_CHAPTERS:
+        if not any((folder / name).exists() for name in numbered[size:]):
+            return numbered[size:]
     return []
 
 

@@ -82,8 +82,8 @@ def check_batches(
             in_model = list(trial.findings())
             passed = "each sample trains in a batch as it does alone."
             # The comparison has shown what the loss does with the pads.
-            on_pads = [] if trial.agrees else on_pads
-            if any(finding.kind == "fault" for finding in on_pads):
+            on_pads = [x for x in on_pads if x.kind == "fault" and not trial.agrees]
+            if on_pads:  # they explain a fault in the loss
                 in_model = [x for x in in_model if x.entry != "padded-labels"]
 
     findings = (

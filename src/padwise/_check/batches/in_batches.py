@@ -74,27 +74,27 @@ def _cells(tensors: list[torch.Tensor]) -> int:
 
 
 def waste(seen: Seen) -> Iterator[Finding]:
-    real = _cells(seen.real[seen.input])
+    real, given = _cells(seen.real[seen.input]), seen.given[seen.input]
     share = real / max(_cells(seen.in_batches(seen.input)), 1)
     text = f"{share:.0%} of the cells in {name_of(seen.input)} are real."
+    if _cells(given) > real and not seen.are_rows:
+        widths = {max(x.shape) for x in given}
+        width = f" to {max(widths)}" if len(widths) == 1 else ""
+        text += (
+            f" Even alone, a sample is padded{width}, in the data set or the collator."
+        )
     if share >= _MOST or not seen.is_ragged:
         yield Finding("note", text)
         return
-    size = max(map(len, seen.groups))
-    found = profile(seen.lengths, batch_size=size)
-    dynamic = found.strategies["dynamic"].real
-    if _cells(seen.given[seen.input]) > real and not seen.are_rows:
-        widths = {max(x.shape) for x in seen.given[seen.input]}
-        width = f"to {max(widths)} " if len(widths) == 1 else ""
-        text += (
-            f" Even alone, a sample is padded {width}by the data set or the collator. "
-            f"Pad each batch only to its longest sample: that gives {dynamic:.0%}."
-        )
-    bucketed = found.strategies["bucketed"].real
-    if bucketed > 1.2 * max(share, dynamic):
-        text += f" Batches of similar length would give {bucketed:.0%}"
-        splits = found.split.real > 1.2 * max(share, dynamic)
-        text += f", and splitting each batch {found.split.real:.0%}." if splits else "."
+    found = profile(seen.lengths, batch_size=max(map(len, seen.groups)))
+    ways = {
+        "Padding each batch to its longest sample": found.strategies["dynamic"].real,
+        "Splitting each batch": found.split.real,
+        "Batching similar lengths": found.strategies["bucketed"].real,
+    }
+    for way, better in ways.items():  # the simplest first
+        if better > 1.15 * share:
+            text, share = f"{text} {way} would give {better:.0%}.", better
     yield Finding("note", text, "mostly-padding")
 
 
@@ -160,27 +160,23 @@ def rows_without_labels(seen: Seen) -> Iterator[Finding]:
 
 def end_token(seen: Seen, end_ids: set[int]) -> Iterator[Finding]:
     """For a causal model, whose labels are its ids. It must learn where a text ends."""
-    ids = seen.given[seen.input]
-    path = next((p for p in seen.label_paths() if _repeats(seen.given[p], ids)), None)
+    ids = seen.real[seen.input]
+    path = next((p for p in seen.label_paths() if _repeats(seen.real[p], ids)), None)
     if path is None:
         return
-    learned: Counter[int] = Counter()  # each sample's last label
-    skipped: Counter[int] = Counter()  # the token that follows it
-    for tokens, labels in zip(ids, seen.given[path], strict=True):
-        tokens, places = tokens.flatten(), (labels.flatten() >= 0).nonzero()
-        if len(places):
-            last = int(places[-1])
-            learned[int(tokens[last])] += 1
-            skipped.update(tokens[last + 1 : last + 2].tolist())
     every_label = set(torch.cat([x.flatten() for x in seen.given[path]]).tolist())
+    learned, skipped = _around_last_label(ids, seen.real[path])
     if end_ids & every_label or not learned:
         return
+    # A mask that was made from the ids takes the end token for padding.
+    _, as_given = _around_last_label(seen.given[seen.input], seen.given[path])
+    skipped |= Counter({token: as_given[token] for token in end_ids})
 
     most = _MOST * learned.total()
     token, count = skipped.most_common(1)[0] if skipped else (None, 0)
-    ends_alike = learned.most_common(1)[0][1] >= most
-    is_end = token in end_ids or not ends_alike
-    if count >= most / 2 and token not in every_label and is_end:
+    ends_alike = learned.most_common(1)[0][1] >= most  # then that may be the end token
+    is_skipped = count >= most / 2 and token not in every_label
+    if is_skipped and (token in end_ids or not ends_alike or _is_pad_id(token, seen)):
         text = (
             f"The token {token} follows the last label in {count} of {len(ids)} "
             "samples, and is never a label. If it is the end token, the model cannot "
@@ -190,6 +186,26 @@ def end_token(seen: Seen, end_ids: set[int]) -> Iterator[Finding]:
     elif end_ids and not ends_alike and seen.is_ragged:
         text = "The end token is never a label. To teach the model to stop, add it."
         yield Finding("note", text, "never-stops")
+
+
+def _around_last_label(
+    ids: list[torch.Tensor], labels: list[torch.Tensor]
+) -> tuple[Counter[int], Counter[int]]:
+    """How often each token is a sample's last label, and how often it follows that."""
+    last: Counter[int] = Counter()
+    following: Counter[int] = Counter()
+    for own_ids, own_labels in zip(ids, labels, strict=True):
+        places = (own_labels.flatten() >= 0).nonzero()
+        if len(places):
+            tokens = own_ids.flatten()[int(places[-1]) :].tolist()
+            last.update(tokens[:1])
+            following.update(tokens[1:2])
+    return last, following
+
+
+def _is_pad_id(token: int | None, seen: Seen) -> bool:
+    in_batches = sum(int((x == token).sum()) for x in seen.in_batches(seen.input))
+    return in_batches > sum(int((x == token).sum()) for x in seen.real[seen.input])
 
 
 def _repeats(labels: list[torch.Tensor], ids: list[torch.Tensor]) -> bool:

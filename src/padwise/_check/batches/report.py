@@ -17,8 +17,9 @@ class Finding(NamedTuple):
             self.text, 88, initial_indent="- ", subsequent_indent="  "
         )
         if self.entry:
-            lines.append(f"  Fix: padwise.explain({entries()[self.entry].title!r})")
-            lines.append(f"  In the book: errors.html#{self.entry}")
+            lines.append(f"  See errors.html#{self.entry} in the book.")
+        if self.entry and self.kind == "fault":
+            lines.append(f"  Or run padwise.explain({entries()[self.entry].title!r})")
         return "\n".join(lines)
 
 

@@ -49,7 +49,7 @@ EXERCISES = [
         _labelled,
         [
             like(
-                "You leave out the label 0, but 0 is a real class. Only -100 is skipped.",
+                "You treat 0 as no label, but 0 is a real class. -100 is no label.",
                 lambda y, mask: _count((y > 0) & (mask == 0)),
                 lambda y, mask: _count((y != 0) & (mask == 0)),
             ),

@@ -82,16 +82,18 @@ def compare(
         layer = first_difference(whole.trace, [own.trace for own in runs])
         best = _best_sum(columns, whole.gradient, len(alone))
         result = Comparison(*best, layer, whole.trace.is_half, whole.gradient, columns)
-        if result.agrees:
-            return result
 
         again = run(batch).gradient
-        if (again - whole.gradient).norm() > 0.1 * result.unexplained * again.norm():
+        noise = (again - whole.gradient).norm() / again.norm()
+        if noise > max(_IN_FLOAT32[0], 0.1 * result.unexplained):
             raise CouldNotTell(
                 "the same batch gives another loss each time, even in eval mode. Turn "
                 "off noise and sampling in the model and the loss, and any state that "
                 "one batch hands to the next."
             )
+        if result.agrees:
+            return result
+
         # In a sum of losses, each term may weight the samples in its own way.
         by_term = [_scaled_terms(run(sample, by_term=True)) for sample in alone]
         if layer is None and len(set(map(len, by_term))) == 1 and by_term[0]:

@@ -102,7 +102,7 @@ def cut_samples(seen: Seen) -> Iterator[Finding]:
     """Truncation piles samples up at the longest length."""
     counts = Counter(seen.lengths)
     longest, *shorter = sorted(counts, reverse=True)
-    nearby = max((counts[n] for n in shorter[:5]), default=0)
+    nearby = max(counts[longest - less] for less in range(1, 6))
     if len(shorter) >= 3 and counts[longest] >= max(4, 3 * nearby):
         yield Finding(
             "note",

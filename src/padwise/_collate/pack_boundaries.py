@@ -1,4 +1,4 @@
-"""Two ways to tell a model's attention where the packed samples start."""
+"""The ways to tell a model where the packed samples start."""
 
 from typing import Any, Self
 
@@ -6,6 +6,28 @@ import torch
 
 MAX_MASK_CELLS = 10**9  # 4 GB in float32, or one row of 31,622 tokens
 MASK_DTYPES = (torch.float16, torch.bfloat16, torch.float32, torch.float64)
+
+# The forms of a batch, in the order in which they are tried on a model. With the first
+# two the model makes its own masks, so its sliding windows hold.
+POSITIONS, OFFSETS, MASK = "positions", "offsets and seq_idx", "a block mask"
+FLASH = "offsets for several rows"  # block_mask=False, with no model to try it on
+
+
+def with_boundaries(
+    batch: dict[str, Any], form: str, mask_dtype: torch.dtype
+) -> dict[str, Any]:
+    positions = batch["position_ids"]
+    if form == MASK:
+        return batch | {"attention_mask": block_mask(positions, mask_dtype)}
+    # A model with a cache does not look for samples in the positions.
+    batch = batch | {"use_cache": MovableInt(False)}
+    if form == OFFSETS:
+        batch["seq_idx"] = (positions == 0).cumsum(dim=1, dtype=torch.int32) - 1
+    if form == OFFSETS or (form == FLASH and len(positions) > 1):
+        # The offsets go first. On a stream, Accelerate cuts every tensor to the length
+        # of the first one, and there are always more offsets than rows.
+        return flash_offsets(positions) | batch
+    return batch
 
 
 def block_mask(positions: torch.Tensor, dtype: torch.dtype) -> torch.Tensor:
@@ -30,7 +52,7 @@ def flash_offsets(positions: torch.Tensor) -> dict[str, Any]:
 
 
 class MovableInt(int):
-    """An int, as FlashAttention wants, for loops that move all but ``use_cache``."""
+    """An int, as the model wants, for loops that call ``.to(device)`` on each value."""
 
     def to(self, *arguments: Any, **options: Any) -> Self:
         return self

@@ -1,0 +1,155 @@
+"""Compare a few packed samples with the same samples alone, on one model.
+
+Close results are not enough, since new weights make a leak as small as rounding. So
+the gradient from a sample to each of the other tokens must also be exactly 0.
+"""
+
+from contextlib import AbstractContextManager, ExitStack, nullcontext
+from typing import Any, NamedTuple
+
+import torch
+from torch import nn
+
+from padwise._alone.layers import Trace, first_difference
+from padwise._alone.precision import Promote
+from padwise._alone.tensors import tensors_in
+from padwise._collate.pack_shape import Rows
+from padwise._pad.masks import IGNORE
+
+Batch = dict[str, Any]
+_ROUNDING, _ROUNDING_IN_HALF = 1e-4, 5e-2  # as a share of a sample's result
+
+
+class _Run(NamedTuple):
+    logits: torch.Tensor
+    loss: float | None
+    trace: Trace
+
+
+class Probe:
+    def __init__(self, model: nn.Module, samples: list[list[int]]) -> None:
+        self._model, self._device = model, next(model.parameters()).device
+        self._ids = [torch.tensor([sample]) for sample in samples]
+        # Half precision rounds enough to hide a wrong position, so use float32 for the
+        # comparison. Some kernels, such as FlashAttention's, do not take it.
+        self._promotes = any(w.element_size() < 4 for w in model.parameters())
+        try:
+            self._alone = self._run_alone()
+        except Exception:
+            self._promotes = False
+            self._alone = self._run_alone()
+
+    def fault_of_the_model(self) -> str | None:
+        """A reason why no form can be right."""
+        ids = self._ids[1]
+        is_early = torch.arange(ids.shape[1])[None] < 3
+        if self._reads_others({"input_ids": ids, "labels": ids}, is_early, False):
+            return "a token reads the tokens after it, as in an encoder"
+        loss = self._run({"input_ids": ids, "labels": ids}).loss
+        labels = ids.clone()
+        labels[0, 0] = IGNORE
+        without_first = self._run({"input_ids": ids, "labels": labels}).loss
+        if loss and without_first and abs(loss - without_first) > 1e-6 * abs(loss):
+            return "its loss does not shift the labels, as a packed row needs"
+        return None
+
+    def fault_in(self, batch: Batch, rows: Rows) -> str | None:
+        owner = torch.full_like(batch["input_ids"], -1)
+        for row, samples in enumerate(rows):
+            owners = [i for i in samples for _ in range(self._ids[i].shape[1])]
+            owner[row, : len(owners)] = torch.tensor(owners, dtype=torch.int64)
+
+        packed = self._run(batch)
+        limit = _ROUNDING_IN_HALF if packed.trace.is_half else _ROUNDING
+        for i, alone in enumerate(self._alone):
+            gap = (packed.logits[owner == i] - alone.logits[0]).norm()
+            spread = (alone.logits - alone.logits.mean(dim=-1, keepdim=True)).norm()
+            if not gap <= limit * spread:
+                return f"it first differs {self._where(packed)}"
+
+        for training in (False, True):
+            if self._reads_others(batch, (owner == 1) | (owner == 3), training):
+                mode = "in training mode " if training else ""
+                return f"{mode}it reads its neighbour {self._where(packed)}"
+
+        if packed.loss is not None:
+            counts = [ids.shape[1] - 1 for ids in self._ids]
+            losses = zip(self._alone, counts, strict=True)
+            mean = sum((run.loss or 0) * n for run, n in losses) / sum(counts)
+            if not abs(packed.loss - mean) <= limit * max(mean, 1):
+                return "the loss is not the mean over the samples' tokens"
+        return None
+
+    def _where(self, packed: _Run) -> str:
+        traces = [run.trace for run in self._alone]
+        point = first_difference(packed.trace, traces)
+        if point is None:  # a small leak has faded by the last layer
+            differing = (
+                point
+                for point in packed.trace.vectors
+                if any(packed.trace.differs_at(point, trace) for trace in traces)
+            )
+            point = next(differing, None)
+        return str(point or "in the model's output")
+
+    def _run_alone(self) -> list[_Run]:
+        return [self._run({"input_ids": ids, "labels": ids}) for ids in self._ids]
+
+    def _run(self, batch: Batch) -> _Run:
+        precision: AbstractContextManager[Any] = nullcontext()
+        if self._promotes:
+            precision = Promote(torch.float32)
+        self._model.eval()
+        trace = Trace()
+        with torch.no_grad(), precision:
+            logits, loss = trace.record(self._model, lambda: self._forward(batch))
+        return _Run(logits.cpu().double(), None if loss is None else float(loss), trace)
+
+    def _forward(self, batch: Batch) -> tuple[torch.Tensor, Any]:
+        moved = {
+            name: x.to(self._device, copy=True) if torch.is_tensor(x) else x
+            for name, x in batch.items()
+        }
+        tensors = list(tensors_in(self._model(**moved)).values())
+        shape = batch["input_ids"].shape
+        per_token = [x for x in tensors if x.ndim == 3 and x.shape[:2] == shape]
+        if not per_token:
+            raise ValueError("the output has no vector for each token")
+        return per_token[0], tensors[0] if tensors[0].ndim == 0 else None
+
+    def _reads_others(self, batch: Batch, own: torch.Tensor, training: bool) -> bool:
+        """Whether the results at `own` depend at all on any other token."""
+        self._model.train(training)
+        try:
+            return bool(self._gradient_by_token(batch, own)[~own].any())
+        except (RuntimeError, LookupError):
+            pass  # The model gives no gradient, so change the other tokens instead.
+        ids, results = batch["input_ids"], []
+        for others in (ids, ids.flip(1)):
+            torch.manual_seed(0)  # for the same dropout
+            with torch.no_grad():
+                logits, _ = self._forward(batch | {"input_ids": ids.where(own, others)})
+            results.append(logits.cpu()[own])
+        return not torch.equal(*results)
+
+    def _gradient_by_token(self, batch: Batch, own: torch.Tensor) -> torch.Tensor:
+        """The size of the gradient from the results at `own` to each embedding."""
+        ids, taps = batch["input_ids"], []
+
+        def tap(module: nn.Module, inputs: Any, embedded: torch.Tensor) -> Any:
+            if not (inputs and torch.equal(inputs[0].cpu(), ids)):
+                return None
+            taps.append(torch.zeros_like(embedded, requires_grad=True))
+            return embedded + taps[-1]
+
+        with ExitStack() as hooks, torch.enable_grad():
+            for module in self._model.modules():
+                if isinstance(module, nn.Embedding):
+                    hooks.enter_context(module.register_forward_hook(tap))
+            logits = self._forward(batch)[0][own]
+            # Gradient checkpointing may refuse torch.autograd.grad.
+            logits.backward(torch.randn_like(logits))
+        sizes = [x.grad.abs().amax(dim=-1).cpu() for x in taps if x.grad is not None]
+        if not sizes or not all(size.isfinite().all() for size in sizes):
+            raise LookupError("no usable gradient reaches an embedding of the ids")
+        return torch.stack(sizes).amax(dim=0)

@@ -103,9 +103,9 @@ def compare_packed_loss(
     table: Table, model: Any, trainer: Any, encoded: list[Sample]
 ) -> None:
     """The two put other chats together in a row, so only the loss can be the same."""
-    collate = PackCollator(capacity=CAPACITY)
+    collate = PackCollator(model, capacity=CAPACITY)
     batches = [collate(some) for some in in_batches(encoded)]
-    ours = mean_loss(model, batches, [*PACKED, "attention_mask"])
+    ours = mean_loss(model, batches, PACKED)
     theirs = mean_loss(model, trl_batches(trainer), PACKED)
     what, peer = f"Loss, packed into {CAPACITY}", f"`packing=True`: {theirs:.4f}"
     table.row(what, peer, f"{ours:.4f}", "within 0.0001", abs(ours - theirs) < 1e-4)
@@ -162,8 +162,9 @@ def main() -> int:
         compare(table, f"Padded by `{name}`", "`SFTTrainer`", ours, theirs, PADDED)
 
     theirs = trl_batches(trainer(max_length=None, padding_free=True))
+    packer = PackCollator(LlamaForCausalLM(config))
     for name, data in {"labels": samples, "assistant_masks": encoded}.items():
-        ours = [PackCollator()(some) for some in in_batches(data)]
+        ours = [packer(some) for some in in_batches(data)]
         what = f"One row by `PackCollator`, from `{name}`"
         compare(table, what, "`padding_free=True`", ours, theirs, PACKED)
 

@@ -16,7 +16,7 @@ from transformers import (
     TrainingArguments,
 )
 
-from padwise import PackCollator, PadCollator
+from padwise import PadCollator
 from padwise.integrations.trainer import PaddedTrainer
 from padwise.teaching import CHAT
 
@@ -85,7 +85,7 @@ def test_a_chat_that_lost_its_answer_has_a_loss_of_nan(chapter):
 
 def test_trainer_keeps_the_labels(chapter, tmp_path):
     arguments = TrainingArguments(tmp_path, use_cpu=True)
-    trainer = Trainer(chapter.model, arguments, PackCollator(), chapter.samples)
+    trainer = Trainer(chapter.model, arguments, chapter.packer, chapter.samples)
     (batch,) = trainer.get_train_dataloader()
     ones = sum(sum(sample["assistant_masks"]) for sample in chapter.encoded)
     assert (batch["labels"] != -100).sum() == ones
@@ -93,7 +93,7 @@ def test_trainer_keeps_the_labels(chapter, tmp_path):
 
 def test_the_packed_loss_would_show_a_leak(chapter):
     """Random weights can give nearly one loss whatever they read."""
-    packed = PackCollator()(chapter.samples)
+    packed = chapter.packer(chapter.samples)
     leaking = chapter.model(packed["input_ids"], labels=packed["labels"]).loss
     assert abs(leaking - chapter.model(**packed).loss) > 0.01
 

@@ -125,7 +125,7 @@ def test_11_trainer_drops_a_loss_mask(decoder, tmp_path, name, options, labels):
         lambda _, __, inputs: seen.append(inputs["labels"].tolist()), with_kwargs=True
     )
     data = [{"input_ids": [5, 6, 7], name: [0, 0, 1]}]
-    make_trainer(decoder, tmp_path, data, PackCollator(), **options).train()
+    make_trainer(decoder, tmp_path, data, PackCollator(decoder), **options).train()
     assert seen == [[labels]]
 
 
@@ -135,7 +135,7 @@ def test_11_trainer_drops_a_loss_mask(decoder, tmp_path, name, options, labels):
 )
 def test_11_trainer_counts_tokens(decoder, tmp_path, setting, block_mask, is_true):
     data = [{"input_ids": [0] * length} for length in range(1, 11)]
-    collator = PackCollator(block_mask=block_mask)
+    collator = PackCollator(decoder, block_mask=block_mask)
     trainer = make_trainer(
         decoder, tmp_path, data, collator, include_num_input_tokens_seen=setting
     )
@@ -149,7 +149,7 @@ def labels_counted(folder):
     options = {"use_cpu": True, "ddp_backend": "gloo", "disable_tqdm": True}
     trainer = Trainer(model, TrainingArguments(folder, **options))
     counts = []
-    for collator in (PackCollator(), PadCollator(value={"labels": -100})):
+    for collator in (PackCollator(model), PadCollator(value={"labels": -100})):
         trainer.data_collator = collator
         counts.append(int((trainer.predict(data).label_ids != -100).sum()))
     return counts

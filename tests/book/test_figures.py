@@ -10,6 +10,7 @@ import pytest
 import torch
 from bs4 import BeautifulSoup
 from quiz_experiments import EXPERIMENTS
+from transformers import GPT2Config, GPT2LMHeadModel
 
 from padwise import BucketBatchSampler
 from padwise.teaching import DECODER, ENCODER, MULTILINGUAL, load_corpus
@@ -42,6 +43,8 @@ def run_code(code, request):
     """What the code prints, or the name of the error that it raises."""
     names = {"tokenizer": request.getfixturevalue("bert")}
     exec(PRELUDE, names)
+    if "PackCollator(model)" in code:
+        names["model"] = GPT2LMHeadModel(GPT2Config(n_layer=1, n_embd=12))
     try:
         with redirect_stdout(io.StringIO()) as printed:
             exec(code, names)

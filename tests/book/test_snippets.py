@@ -23,7 +23,7 @@ def test_the_cheat_sheet(root, name, short, capsys):
     code = snippets(root / "book" / "cheat-sheet.md")
     assert DECODER in code
     got = {}
-    exec(code.replace(DECODER, name), got)
+    exec(code.replace(DECODER, name, 1), got)  # the tokenizer, and not the model
     assert "ids_mask" in capsys.readouterr().out
     assert got["values"][got["mask"]].tolist() == sum(got["ids"], [])
     assert next(iter(got["loader"]))["ids_mask"].sum(1).tolist() == [5, 2]

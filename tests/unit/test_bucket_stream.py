@@ -307,7 +307,7 @@ def test_each_collator_notices_a_loader_that_batches_again(bert, batch_size):
     for collator, samples in [
         (PadCollator(), [torch.ones(2)] * 4),
         (PadCollator.from_tokenizer(bert), ids),
-        (PackCollator(), ids),
+        (PackCollator(block_mask=True), ids),
         (TokenizeCollator(bert, 8), [("Hi", 0)] * 4),
     ]:
         stream = bucket(samples, lambda _: 2, batch_size=2)

@@ -87,6 +87,19 @@ def with_the_right_weights(folder):
         first, second = gather_object([len(in_parts.passes)])
         assert first > second
 
+    # Only rank 1 has the class that is weighted, and both ranks refuse.
+    def weighted(outputs, labels, num_items_in_batch):
+        weights = torch.tensor([1.0, 1.0, 5.0])
+        return torch.nn.functional.cross_entropy(outputs.logits, labels, weights)
+
+    data = samples_for("classes")
+    data = [s | {"labels": 2 if i == 7 else i % 2} for i, s in enumerate(data)]
+    options = {"data": data, "train_sampling_strategy": "sequential", "max_steps": 1}
+    with pytest.raises(ValueError, match="class weights"):
+        train(split, "classes", given={"compute_loss_func": weighted}, **options)
+    with pytest.raises(ValueError, match="ddp_static_graph"):
+        train(split, "classes", ddp_static_graph=True)
+
     # Under a budget each sample counts the same, whichever rank has it.
     budget = partial(PaddedTrainer, max_tokens=60)
     one_step = train(budget, "multi-hot", gradient_accumulation_steps=99).change

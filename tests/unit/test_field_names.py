@@ -201,7 +201,9 @@ def test_a_loss_mask_chooses_the_labels(make, name, labels):
     expected = [[-100, 6, 7], [-100] * 3]
     assert make()(samples)["labels"].tolist() == expected
     assert check_dataset(samples).collator(samples)["labels"].tolist() == expected
-    assert PackCollator()(samples)["labels"].tolist() == [[-100, 6, 7, -100]]
+    assert PackCollator(block_mask=True)(samples)["labels"].tolist() == [
+        [-100, 6, 7, -100]
+    ]
     with pytest.raises(ValueError, match=f"'{name}': it is 0 in every sample"):
         make()(samples[1:])
 
@@ -309,7 +311,7 @@ def test_a_pickle_holds_only_the_public_name_and_the_arguments(bert):
     for collate, samples in [
         (PadCollator(multiple_of=4, masks=ids[0].keys()), ids),
         (PadCollator.from_tokenizer(bert, side="left"), ids),
-        (PackCollator(capacity=4, rows=2, mask_dtype=torch.half), ids),
+        (PackCollator(capacity=4, rows=2, mask_dtype=torch.half, block_mask=True), ids),
         (TokenizeCollator(bert, 3, as_dict=True, dtype={"label": torch.half}), texts),
     ]:
         stored = pickle.dumps(collate)

@@ -53,7 +53,7 @@ def test_it_equals_an_obvious_loop(tokens, extra, capacity):
                 rows[-1].append([token, label if at and wanted else -100, at])
     width = max(map(len, rows))
 
-    batch = PackCollator(capacity=capacity)(samples)
+    batch = PackCollator(capacity=capacity, block_mask=True)(samples)
     cells = [batch[key] for key in ("input_ids", "labels", "position_ids")]
     expected = [row + [[0, -100, 0]] * (width - len(row)) for row in rows]
     assert torch.stack(cells, dim=-1).tolist() == expected
@@ -67,14 +67,16 @@ def test_own_labels_are_kept_and_not_modified():
         "labels": labels,
         "attention_mask": [1] * 3,
     }
-    batch = PackCollator(mask_dtype=torch.half)([sample, sample])
+    batch = PackCollator(mask_dtype=torch.half, block_mask=True)([sample, sample])
     assert batch["labels"].tolist() == [[-100, -100, 7] * 2] and labels[0] == 5
     assert batch["attention_mask"].dtype == torch.half
 
 
 def test_a_batch_with_nothing_to_train_on_is_refused():
     with pytest.raises(ValueError, match="'assistant_masks': it is 0 in every sample"):
-        PackCollator()([{"input_ids": [5, 6], "assistant_masks": [0, 0]}])
+        PackCollator(block_mask=True)(
+            [{"input_ids": [5, 6], "assistant_masks": [0, 0]}]
+        )
 
 
 @pytest.mark.parametrize(
@@ -94,31 +96,39 @@ def test_a_batch_with_nothing_to_train_on_is_refused():
 )
 @pytest.mark.parametrize("ids", [IDS, [[5, 6], [7, 8]]])
 def test_other_kinds_of_sample_give_the_same_batch(convert, ids):
-    batch = PackCollator()([convert(sample) for sample in ids])
-    torch.testing.assert_close(batch, PackCollator()(ids))
+    batch = PackCollator(block_mask=True)([convert(sample) for sample in ids])
+    torch.testing.assert_close(batch, PackCollator(block_mask=True)(ids))
 
 
 def test_samples_from_a_tokenizer_that_returns_tensors(gpt2):
     texts = ["The harvest was good", "Trade grew"]
-    batch = PackCollator()([gpt2(text, return_tensors="pt") for text in texts])
-    torch.testing.assert_close(batch, PackCollator()(list(map(gpt2, texts))))
+    batch = PackCollator(block_mask=True)(
+        [gpt2(text, return_tensors="pt") for text in texts]
+    )
+    torch.testing.assert_close(
+        batch, PackCollator(block_mask=True)(list(map(gpt2, texts)))
+    )
 
 
 def test_the_advice_for_a_dict_of_columns_works(gpt2):
     columns = gpt2(["The harvest was good", "Trade grew"])
     with pytest.raises(TypeError, match="not a list of samples") as caught:
-        PackCollator()(columns)
+        PackCollator(block_mask=True)(columns)
     samples = eval(re.search(r"\[dict.*\]", str(caught.value))[0], {"columns": columns})
-    assert PackCollator()(samples)["position_ids"].tolist() == [[0, 1, 2, 3, 0, 1]]
+    assert PackCollator(block_mask=True)(samples)["position_ids"].tolist() == [
+        [0, 1, 2, 3, 0, 1]
+    ]
 
 
 def test_the_advice_for_a_mask_of_another_name_works():
     sample = {"input_ids": [5, 6, 7], "answer_mask": [0, 0, 1]}
     with pytest.raises(ValueError, match="field 'answer_mask'") as caught:
-        PackCollator()([sample])
+        PackCollator(block_mask=True)([sample])
     name = re.search(r"rename it '(\w+)'", str(caught.value))[1]
     sample[name] = sample.pop("answer_mask")
-    assert PackCollator()([sample])["labels"].tolist() == [[-100, -100, 7]]
+    assert PackCollator(block_mask=True)([sample])["labels"].tolist() == [
+        [-100, -100, 7]
+    ]
 
 
 @pytest.mark.parametrize(
@@ -151,7 +161,7 @@ def test_the_advice_for_a_mask_of_another_name_works():
 )
 def test_bad_samples(samples, message):
     with pytest.raises((ValueError, TypeError), match=message):
-        PackCollator(capacity=8)(samples)
+        PackCollator(capacity=8, block_mask=True)(samples)
 
 
 @pytest.mark.parametrize(
@@ -167,7 +177,7 @@ def test_bad_samples(samples, message):
 )
 def test_bad_options_are_refused_when_it_is_built(name, value):
     with pytest.raises(ValueError, match=name):
-        PackCollator(**{name: value})
+        PackCollator(**{"block_mask": True} | {name: value})
 
 
 @pytest.mark.parametrize("capacity", [None, np.int8(6)])
@@ -224,13 +234,13 @@ def test_a_huge_mask_is_refused_and_each_way_out_works(
 ):
     samples = [np.ones(length, np.int64) for length in lengths]
     with pytest.raises(ValueError, match="1,000,000,000.*block_mask=False") as caught:
-        PackCollator(capacity=capacity)(samples)
+        PackCollator(capacity=capacity, block_mask=True)(samples)
 
     ways_out = [PackCollator(capacity=capacity, block_mask=False)]
     advised = re.search(r"capacity=(\d+)", str(caught.value))
     assert bool(advised) == shorter_rows_help
     if advised:
-        ways_out.append(PackCollator(capacity=int(advised[1])))
+        ways_out.append(PackCollator(capacity=int(advised[1]), block_mask=True))
     for collator in ways_out:
         assert collator(samples)["input_ids"].sum() == sum(lengths)
 
@@ -240,4 +250,4 @@ def test_a_huge_mask_is_refused_and_each_way_out_works(
 )
 def test_a_field_that_is_no_answer_mask_is_not_to_be_renamed(extra):
     with pytest.raises(ValueError, match=r"no place for\. Remove it"):
-        PackCollator()([{"input_ids": [5, 6]} | extra])
+        PackCollator(block_mask=True)([{"input_ids": [5, 6]} | extra])

@@ -1,5 +1,7 @@
 """Packed samples get their own answers from real architectures, in every attention."""
 
+import copy
+import pickle
 from functools import cache
 from itertools import product
 
@@ -18,7 +20,7 @@ BATCHES = [  # each sample's first id is found nowhere else
     [[11], [21], [31], [41], [1], [2], [3], [4, 5]],
     [[], [11, 12]],
 ]
-# Of the weights and the mask. PyTorch misreads one pair, as PackCollator's docs say.
+# Of the weights and the mask. PyTorch misreads one pair.
 DTYPES = list(product(["float16", "bfloat16", "float32", "float64"], repeat=2))
 DTYPES.remove(("float64", "float32"))
 SIZES = {
@@ -105,7 +107,7 @@ def test_flash_attention_leaks_in_several_rows_without_the_offsets(name):
 @pytest.mark.parametrize("samples", [*BATCHES, [[11]], [[11], [21]]])
 def test_flash_attention_fails_on_a_block_mask(name, capacity, samples):
     with pytest.raises((IndexError, RuntimeError), match="out of bounds|cu_seqlens"):
-        build(name, FLASH)(**PackCollator(capacity=capacity)(samples))
+        build(name, FLASH)(**PackCollator(capacity=capacity, block_mask=True)(samples))
 
 
 @pytest.mark.parametrize("name", ["gpt2", "llama"])
@@ -113,7 +115,9 @@ def test_flash_attention_fails_on_a_block_mask(name, capacity, samples):
 @pytest.mark.parametrize(("weights", "mask"), DTYPES)
 def test_no_mask_dtype_lets_a_neighbour_in(name, attention, weights, mask):
     model = build(name, attention, getattr(torch, weights))
-    collator = PackCollator(capacity=40, mask_dtype=getattr(torch, mask))
+    collator = PackCollator(
+        capacity=40, block_mask=True, mask_dtype=getattr(torch, mask)
+    )
 
     def second_sample(neighbour):
         batch = collator([[neighbour] * 21, list(range(19)), [9] * 20])
@@ -128,22 +132,115 @@ def test_no_mask_dtype_lets_a_neighbour_in(name, attention, weights, mask):
         assert one.equal(other)
 
 
-def test_a_convolution_leaks_as_documented():
-    model = build("lfm2", "sdpa")
-    assert largest_change(model, PackCollator()(BATCHES[1]), BATCHES[1]) > 0.1
+# Proven on the model
+
+
+def fresh(name, dtype=torch.float32, **options):
+    """With the usual small first weights, under which a leak is tiny."""
+    torch.manual_seed(0)
+    config = AutoConfig.for_model(name, **SIZES | {"initializer_range": 0.02} | options)
+    return AutoModelForCausalLM.from_config(config).to(dtype).eval()
+
+
+LONG = [[11, *range(22, 45)], [12, 30, 31], [13, *range(49, 29, -1)]]
 
 
 @pytest.mark.parametrize(
-    ("name", "attention", "leaks_with"),
+    ("name", "options", "dtype", "capacity"),
     [
-        ("bloom", "eager", [None, 7]),
-        ("gpt_bigcode", FLASH, [None]),
-        ("falcon", FLASH, [7]),
-        ("stablelm", FLASH, [7]),
+        ("mistral", {"sliding_window": 4}, torch.float32, 30),
+        ("llama", {}, torch.float64, None),
+        ("mixtral", {"sliding_window": 4}, torch.bfloat16, 30),
     ],
 )
-def test_some_models_miss_the_boundaries_as_documented(name, attention, leaks_with):
-    for capacity in (None, 7):
-        batch = PackCollator(capacity=capacity, block_mask=False)(BATCHES[0])
-        change = largest_change(build(name, attention), batch, BATCHES[0])
-        assert change > 0.1 if capacity in leaks_with else change < 1e-4
+def test_the_models_own_masks_come_first(name, options, dtype, capacity):
+    model = fresh(name, dtype, **options)
+    stored = pickle.dumps(PackCollator(model, capacity=capacity))
+    assert len(stored) < 1000 and b"padwise._" not in stored
+    batch = {key: x.to("cpu") for key, x in pickle.loads(stored)(LONG).items()}
+    assert "attention_mask" not in batch
+    assert largest_change(model.float(), batch, LONG) < 1e-5
+
+
+@pytest.mark.parametrize(
+    ("name", "capacity", "has_offsets"),
+    [("llama", None, False), ("llama", 7, True), ("gpt_bigcode", None, True)],
+)
+def test_flash_attention_gets_offsets_where_it_needs_them(name, capacity, has_offsets):
+    model = build(name, FLASH)
+    collator = pickle.loads(pickle.dumps(PackCollator(model, capacity=capacity)))
+    batch = collator(BATCHES[0])
+    assert ("cu_seq_lens_q" in batch) == ("seq_idx" in batch) == has_offsets
+    assert largest_change(model, batch, BATCHES[0]) < 1e-4
+
+
+def test_a_block_mask_has_the_models_dtype_and_stays_within_a_long_window():
+    model = fresh("mistral", torch.float64, sliding_window=200)
+    collator = pickle.loads(pickle.dumps(PackCollator(model, block_mask=True)))
+    assert collator([[5] * 200, [6]])["attention_mask"].dtype == torch.float64
+    with pytest.raises(ValueError, match="sample 1 has 201 .* sliding_window of 200"):
+        collator([[6], [5] * 201])
+
+
+def test_a_row_stays_within_a_chunk_that_the_proof_did_not_fill():
+    options = {"intermediate_size_mlp": 8, "head_dim": 8, "num_local_experts": 2}
+    collator = PackCollator(fresh("llama4_text", attention_chunk_size=200, **options))
+    with pytest.raises(ValueError, match="attention_chunk_size .* capacity=200"):
+        collator([[5] * 150, [6] * 51])
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "reason"),
+    [
+        ("lfm2", {"layer_types": ["conv", "full_attention"]}, "layers.0.conv"),
+        ("bert", {}, "as in an encoder"),
+        ("roberta", {"is_decoder": True}, "embeddings"),
+        ("bart", {"decoder_layers": 1, "decoder_ffn_dim": 8}, "does not shift"),
+    ],
+)
+def test_a_model_that_cannot_be_packed_is_refused(name, options, reason):
+    with pytest.raises(ValueError, match=f"(?s){reason}.*split_batch"):
+        PackCollator(fresh(name, torch.bfloat16, **options))
+
+
+class Leak(torch.nn.Module):
+    """Adds a little of the token before."""
+
+    def __init__(self, size, only_in_training):
+        super().__init__()
+        self.size = torch.nn.Parameter(torch.tensor(size))
+        self.only_in_training = only_in_training
+
+    def forward(self, x):
+        if self.only_in_training and not self.training:
+            return x
+        return x + self.size * torch.nn.functional.pad(x, (0, 0, 1, -1))
+
+
+@pytest.mark.parametrize(
+    ("size", "only_in_training"), [(1e-7, False), (0.0, False), (1.0, True)]
+)
+def test_a_leak_that_only_training_would_show(size, only_in_training):
+    model = fresh("llama", num_hidden_layers=1)
+    model.model.norm = Leak(size, only_in_training)
+    with pytest.raises(ValueError, match="cannot be packed"):
+        PackCollator(model, block_mask=False)
+    assert model.model.norm.size == size
+
+
+def test_the_proof_leaves_a_partly_frozen_model_as_it_was():
+    model = fresh("gpt2").train()
+    model.gradient_checkpointing_enable({"use_reentrant": True})
+    model.transformer.h[0].requires_grad_(False)
+    before, state = copy.deepcopy(model), torch.get_rng_state()
+    PackCollator(model)
+    assert model.training and torch.get_rng_state().equal(state)
+    for now, then in zip(model.parameters(), before.parameters(), strict=True):
+        assert now.equal(then) and now.grad is None
+        assert now.requires_grad == then.requires_grad
+
+
+@pytest.mark.parametrize("options", [{}, {"capacity": 8}, {"mask_dtype": torch.half}])
+def test_with_no_model_the_error_gives_the_upgrade_step(options):
+    with pytest.raises(ValueError, match=r"to PackCollator\(model, \.\.\.\)"):
+        PackCollator(**options)

@@ -23,7 +23,7 @@ def samples_in(batch):
 @pytest.mark.parametrize("ranks", [1, 2, 3])
 def test_every_sample_once_in_one_shape(ranks, rows, shuffle):
     rng = np.random.default_rng([ranks, rows])
-    collator = PackCollator(capacity=16, rows=rows)
+    collator = PackCollator(capacity=16, rows=rows, block_mask=True)
     for epoch, count in enumerate([0, 6, 12, 60]):
         lengths = rng.integers(1, rng.integers(3, 18), count)
         data = [[i + 1] * length for i, length in enumerate(lengths)]
@@ -60,17 +60,21 @@ def test_rows_that_pack_would_not_find_again():
         if len(pack(lengths, 40)) > 3:
             break
     assert len(pack(lengths, 40)) > 3
-    batch = PackCollator(capacity=40, rows=3)([[7] * length for length in lengths])
+    batch = PackCollator(capacity=40, rows=3, block_mask=True)(
+        [[7] * length for length in lengths]
+    )
     assert batch["input_ids"].equal(torch.full((3, 40), 7))
 
 
 def test_samples_in_another_order_are_packed():
-    batch = PackCollator(capacity=4, rows=2)([[1], [2], [3, 3, 3], [4, 4, 4]])
+    batch = PackCollator(capacity=4, rows=2, block_mask=True)(
+        [[1], [2], [3, 3, 3], [4, 4, 4]]
+    )
     assert batch["input_ids"].tolist() == [[3, 3, 3, 1], [4, 4, 4, 2]]
 
 
 def test_the_advice_for_too_many_samples_works():
-    data, collator = [[1, 2, 3]] * 5, PackCollator(capacity=4, rows=2)
+    data, collator = [[1, 2, 3]] * 5, PackCollator(capacity=4, rows=2, block_mask=True)
     with pytest.raises(ValueError, match="take 5 rows") as error:
         collator(data)
     call = re.search(r"batch_sampler=(.*\))", str(error.value))[1]
@@ -91,7 +95,7 @@ def test_the_advice_for_too_many_samples_works():
 )
 def test_bad_options(options, message):
     with pytest.raises(ValueError, match=message):
-        PackCollator(**options)([[1, 2, 3]])
+        PackCollator(**{"block_mask": True} | options)([[1, 2, 3]])
 
 
 DATA = [[i + 1, *range(40, 40 + i * i % 9)] for i in range(30)]

@@ -346,7 +346,11 @@ def test_padded_trainer_takes_a_bucket_streams_batches():
 
 
 def test_an_ordinary_collator_is_told_from_one_that_takes_a_list_of_batches(bert):
-    ours = PadCollator(), PadCollator.from_tokenizer(bert), PackCollator()
+    ours = (
+        PadCollator(),
+        PadCollator.from_tokenizer(bert),
+        PackCollator(block_mask=True),
+    )
     for collator in (
         *ours,
         collate,

@@ -8,6 +8,7 @@ import datasets
 import pytest
 import torch
 import transformers as hf
+from torch.nn.functional import cross_entropy
 from trainer_tasks import (
     LENGTHS,
     SIZES,
@@ -19,7 +20,6 @@ from trainer_tasks import (
     ids,
     run,
     samples_for,
-    tiny_bert,
 )
 from transformers import Trainer
 
@@ -80,8 +80,13 @@ def test_a_causal_model_must_be_padded_on_the_right(bert):
 
 def test_the_model_holds_one_part_at_a_time_within_the_budget():
     model, events = classifier(), []
-    model.classifier.register_forward_hook(lambda *_: events.append("forward"))
-    model.classifier.bias.register_hook(lambda _: events.append("backward"))
+
+    def note(event):
+        if model.classifier.training:  # and not in the comparison
+            events.append(event)
+
+    model.classifier.register_forward_hook(lambda *_: note("forward"))
+    model.classifier.bias.register_hook(lambda _: note("backward"))
     split = run(partial(SPLIT, max_tokens=30, part_cost=999), "multi-hot", model=model)
     assert events == ["forward", "backward"] * len(split.passes)
     assert max(inputs["input_ids"].numel() for inputs in split.inputs) <= 30
@@ -248,7 +253,8 @@ CONTAINERS = [
 
 @pytest.mark.parametrize(("kind", "container"), CONTAINERS)
 @pytest.mark.parametrize(
-    ("collator", "task"), [(PackCollator(), "gpt2"), (PadCollator(), "own causal")]
+    ("collator", "task"),
+    [(PackCollator(block_mask=True), "gpt2"), (PadCollator(), "own causal")],
 )
 def test_a_loss_mask_reaches_our_collators(kind, container, collator, task):
     data = container([{"input_ids": [5, 6, 7], "completion_mask": [0, 0, 1], "id": 0}])
@@ -268,7 +274,7 @@ def test_a_loss_mask_that_would_be_lost_is_refused(kind, container, labels):
 
 def test_packed_predictions_are_rows_and_padded_ones_are_samples(tmp_path):
     data = samples_for("gpt2")[:3]
-    for collator, rows in [(PackCollator(), 1), (collate, 3)]:
+    for collator, rows in [(PackCollator(block_mask=True), 1), (collate, 3)]:
         trainer = build(Trainer, "gpt2", tmp_path, given={"data_collator": collator})
         assert len(trainer.predict(data).predictions) == rows
 
@@ -338,13 +344,10 @@ def test_a_budget_refuses_another_way_to_choose_batches(option, value, tmp_path)
     ).passes
 
 
-def test_split_refuses_a_loss_that_it_cannot_weight(tmp_path):
+def test_split_refuses_what_no_comparison_can_see(tmp_path):
     class OwnLoss(Trainer):
         def compute_loss(self, model, inputs, **_):
             return model(**inputs).logits.sum()
-
-    class Before(OwnLoss, PaddedTrainer):
-        pass
 
     class After(PaddedTrainer, OwnLoss):
         pass
@@ -357,10 +360,6 @@ def test_split_refuses_a_loss_that_it_cannot_weight(tmp_path):
     cases = [
         ("'dropout' is a batch norm", SPLIT, {"model": normed}),
         ("output_router_logits", SPLIT, {"model": hf.MixtralForCausalLM(experts)}),
-        ("start_positions", SPLIT, {"model": tiny_bert(hf.BertForQuestionAnswering)}),
-        ("custom compute_loss", SPLIT, {"given": {"compute_loss_func": print}}),
-        ("custom compute_loss", partial(Before, split=True), {}),
-        ("custom compute_loss", partial(After, split=True), {}),
         ("LOMO", SPLIT, {"optim": "lomo"}),
     ]
     for message, kind, options in cases:
@@ -374,6 +373,97 @@ def test_split_refuses_a_loss_that_it_cannot_weight(tmp_path):
 
     budget = run(partial(After, max_tokens=60), "classes")
     assert_same_training(budget, run(Unweighted, "classes"))
+
+
+def class_weights(outputs, labels, num_items_in_batch=None):
+    weights = torch.tensor([1.0, 1.0, 5.0], dtype=outputs.logits.dtype)
+    return cross_entropy(outputs.logits, labels, weights)
+
+
+def in_batch_negatives(outputs, labels, num_items_in_batch=None):
+    return cross_entropy(outputs.logits @ outputs.logits.T, torch.arange(len(labels)))
+
+
+def with_loss(loss_of):
+    class OwnLoss(PaddedTrainer):
+        def compute_loss(self, model, inputs, **_):
+            labels = inputs.pop("labels")
+            return loss_of(model(**inputs), labels)
+
+    return partial(OwnLoss, split=True, part_cost=4)
+
+
+@pytest.mark.parametrize("options", [{}, {"bf16": True}])
+def test_a_custom_loss_is_split_if_the_step_stays_the_same(options):
+    own = with_loss(lambda outputs, labels: cross_entropy(outputs.logits, labels))
+    split = run(own, "classes", max_steps=1, **options).change
+    whole = run(Trainer, "classes", max_steps=1, **options).change
+    assert (split - whole).norm() < (0.05 if options else 1e-4) * whole.norm()
+    with pytest.raises(ValueError, match="as with class weights. Remove split=True"):
+        run(with_loss(class_weights), "classes", **options)
+
+
+def test_class_weights_are_found_when_their_class_first_comes():
+    data = [
+        s | {"labels": 2 if i == 20 else i % 2}
+        for i, s in enumerate(samples_for("classes"))
+    ]
+    options = {"data": data, "train_sampling_strategy": "sequential"}
+    model = classifier().bfloat16()
+    with pytest.raises(ValueError, match="class weights"):
+        run(with_loss(class_weights), "classes", model=model, **options)
+
+
+def test_split_refuses_samples_that_read_pads_or_each_other():
+    with pytest.raises(ValueError, match="in-batch negatives"):
+        run(with_loss(in_batch_negatives), "classes")
+    fnet = hf.FNetForSequenceClassification(hf.FNetConfig(**SIZES, num_labels=3))
+    with pytest.raises(ValueError, match="'fnet.encoder.layer.0.fourier.self'"):
+        run(SPLIT, "classes", model=fnet)
+
+
+def test_the_comparison_takes_no_random_number_and_allows_random_masking(bert):
+    def next_number(kind):
+        config = hf.BertConfig(**SIZES | {"vocab_size": len(bert)})
+        masking = hf.DataCollatorForLanguageModeling(bert, mlm_probability=0.5)
+        data = [{"input_ids": [1000 + x for x in ids(i)]} for i in range(6)]
+        options = {"data": data, "given": {"data_collator": masking}}
+        run(kind, "tags", model=hf.BertForMaskedLM(config), **options)
+        return torch.rand(1)
+
+    assert next_number(partial(SPLIT, part_cost=999)) == next_number(
+        partial(Unproven, split=True, part_cost=999)
+    )
+
+
+class Unproven(PaddedTrainer):
+    def get_batch_samples(self, *arguments):
+        self._prover._is_done = True
+        return super().get_batch_samples(*arguments)
+
+
+def test_a_packed_row_is_compared_with_its_samples():
+    def train(collator):
+        config = hf.MistralConfig(**SIZES, num_key_value_heads=2, sliding_window=2)
+        options = {"model": hf.MistralForCausalLM(config), "max_steps": 1}
+        return run(PaddedTrainer, "gpt2", given={"data_collator": collator}, **options)
+
+    assert train(hf.DataCollatorWithFlattening()).passes
+    with pytest.raises(ValueError, match=r"^packing would.*PackCollator\(model\)"):
+        train(PackCollator(block_mask=True))
+
+
+def test_the_offsets_of_a_stream_reach_the_model_whole():
+    given = {"data_collator": PackCollator(capacity=30, block_mask=False)}
+    options = {"data": as_stream(samples_for("llama")), "given": given, "max_steps": 1}
+    (inputs,) = run(Trainer, "llama", **options).inputs
+    assert inputs["cu_seq_lens_q"][-1] == inputs["input_ids"].numel() > 30
+
+
+def test_a_fixed_shape_has_advice_that_a_trainer_can_follow():
+    given = {"data_collator": PackCollator(capacity=24, rows=1, block_mask=True)}
+    with pytest.raises(ValueError, match="With a Trainer.* leave out rows"):
+        run(PaddedTrainer, "gpt2", given=given)
 
 
 def test_split_refuses_labels_that_it_cannot_count():

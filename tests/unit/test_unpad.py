@@ -108,7 +108,7 @@ def test_bad_input(values, mask, axes, words):
 
 
 def test_the_advice_for_a_packed_batch_works():
-    batch = PackCollator()([[4, 5, 6], [7]])
+    batch = PackCollator(block_mask=True)([[4, 5, 6], [7]])
     with pytest.raises(ValueError, match=r"values\[0\]\.split\(lengths\)"):
         unpad(batch["input_ids"], batch["attention_mask"])
     assert lists(batch["input_ids"][0].split([3, 1])) == [[4, 5, 6], [7]]

@@ -122,7 +122,7 @@ def run(kind, task, folder=None, *, resume=None, **options):
         before, passes = weights_of(trainer.model), []
 
         def record(model, _, inputs):
-            if model.training:
+            if all(layer.training for layer in model.children()):  # not a comparison
                 samples = (inputs["input_ids"][:, 0] - 3).tolist()
                 passes.append((trainer.state.global_step, samples, inputs))
 

@@ -90,9 +90,9 @@ class BucketBatchSampler(PickledAsCall):
         capacity: Pack the samples into rows of at most this many tokens, as `pack`
             does, in place of bucketing them. Each epoch has the rows in a new order,
             and samples of equal length trade places. A batch lists its samples row by
-            row, so ``PackCollator(capacity=capacity, rows=batch_size)`` gives every
-            step one shape. Without ``rows``, it may make one row more than the limit.
-            This needs one integer per sample.
+            row, so ``PackCollator(model, capacity=capacity, rows=batch_size)`` gives
+            every step one shape. Without ``rows``, it may make one row more than the
+            limit. This needs one integer per sample.
         seed: With the epoch, it fixes the order. It must be the same on all ranks.
         num_replicas: The number of ranks. By default, that of ``torch.distributed``
             when the sampler is used, or 1.

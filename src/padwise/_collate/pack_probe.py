@@ -23,29 +23,32 @@ _ROUNDING, _ROUNDING_IN_HALF = 1e-4, 5e-2  # as a share of a sample's result
 class _Run(NamedTuple):
     logits: torch.Tensor
     loss: float | None
-    trace: Trace
 
 
 class Probe:
     def __init__(self, model: nn.Module, samples: list[list[int]]) -> None:
         self._model, self._device = model, next(model.parameters()).device
         self._ids = [torch.tensor([sample]) for sample in samples]
+        self._traces: list[Trace] = []  # of the samples alone, once one differs
+        self._inputs = [{"input_ids": ids, "labels": ids} for ids in self._ids]
         # Half precision rounds enough to hide a wrong position, so use float32 for the
         # comparison. Some kernels, such as FlashAttention's, do not take it.
         self._promotes = any(w.element_size() < 4 for w in model.parameters())
         try:
-            self._alone = self._run_alone()
+            is_half = self._trace(self._inputs[0]).is_half
         except Exception:
             self._promotes = False
-            self._alone = self._run_alone()
+            is_half = self._trace(self._inputs[0]).is_half
+        self._rounding = _ROUNDING_IN_HALF if is_half else _ROUNDING
+        self._alone = [self._run(inputs) for inputs in self._inputs]
 
     def fault_of_the_model(self) -> str | None:
         """A reason why no form can be right."""
         ids = self._ids[1]
         is_early = torch.arange(ids.shape[1])[None] < 3
-        if self._reads_others({"input_ids": ids, "labels": ids}, is_early, False):
+        if self._reads_others(self._inputs[1], is_early, False):
             return "a token reads the tokens after it, as in an encoder"
-        loss = self._run({"input_ids": ids, "labels": ids}).loss
+        loss = self._alone[1].loss
         labels = ids.clone()
         labels[0, 0] = IGNORE
         without_first = self._run({"input_ids": ids, "labels": labels}).loss
@@ -59,18 +62,17 @@ class Probe:
             owners = [i for i in samples for _ in range(self._ids[i].shape[1])]
             owner[row, : len(owners)] = torch.tensor(owners, dtype=torch.int64)
 
-        packed = self._run(batch)
-        limit = _ROUNDING_IN_HALF if packed.trace.is_half else _ROUNDING
+        packed, limit = self._run(batch), self._rounding
         for i, alone in enumerate(self._alone):
             gap = (packed.logits[owner == i] - alone.logits[0]).norm()
             spread = (alone.logits - alone.logits.mean(dim=-1, keepdim=True)).norm()
             if not gap <= limit * spread:
-                return f"it first differs {self._where(packed)}"
+                return f"it first differs {self._where(batch)}"
 
         for training in (False, True):
             if self._reads_others(batch, (owner == 1) | (owner == 3), training):
                 mode = "in training mode " if training else ""
-                return f"{mode}it reads its neighbour {self._where(packed)}"
+                return f"{mode}it reads its neighbour {self._where(batch)}"
 
         if packed.loss is not None:
             counts = [ids.shape[1] - 1 for ids in self._ids]
@@ -80,30 +82,33 @@ class Probe:
                 return "the loss is not the mean over the samples' tokens"
         return None
 
-    def _where(self, packed: _Run) -> str:
-        traces = [run.trace for run in self._alone]
-        point = first_difference(packed.trace, traces)
+    def _where(self, batch: Batch) -> str:
+        if not self._traces:
+            self._traces = [self._trace(inputs) for inputs in self._inputs]
+        packed = self._trace(batch)
+        point = first_difference(packed, self._traces)
         if point is None:  # a small leak has faded by the last layer
             differing = (
                 point
-                for point in packed.trace.vectors
-                if any(packed.trace.differs_at(point, trace) for trace in traces)
+                for point in packed.vectors
+                if any(packed.differs_at(point, trace) for trace in self._traces)
             )
             point = next(differing, None)
         return str(point or "in the model's output")
 
-    def _run_alone(self) -> list[_Run]:
-        return [self._run({"input_ids": ids, "labels": ids}) for ids in self._ids]
+    def _trace(self, batch: Batch) -> Trace:
+        trace = Trace()
+        trace.record(self._model, lambda: self._run(batch))
+        return trace
 
     def _run(self, batch: Batch) -> _Run:
         precision: AbstractContextManager[Any] = nullcontext()
         if self._promotes:
             precision = Promote(torch.float32)
         self._model.eval()
-        trace = Trace()
         with torch.no_grad(), precision:
-            logits, loss = trace.record(self._model, lambda: self._forward(batch))
-        return _Run(logits.cpu().double(), None if loss is None else float(loss), trace)
+            logits, loss = self._forward(batch)
+        return _Run(logits.cpu().double(), None if loss is None else float(loss))
 
     def _forward(self, batch: Batch) -> tuple[torch.Tensor, Any]:
         moved = {

@@ -21,7 +21,8 @@ def fill_rows(lengths: list[int], count: int, capacity: int) -> Rows:
             f"these {len(lengths)} samples take {len(rows)} rows of {capacity} tokens, "
             f"more than rows={count}. For batches that always fit, give the loader "
             f"batch_sampler=BucketBatchSampler(lengths, capacity={capacity}, "
-            f"batch_size={count}), with the length of each sample of the data set."
+            f"batch_size={count}), with the length of each sample of the data set. "
+            "With a Trainer, which takes no batch sampler, leave out rows."
         )
     return rows + [[] for _ in range(count - len(rows))]
 

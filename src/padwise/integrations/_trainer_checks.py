@@ -102,8 +102,8 @@ def check_can_stream(trainer: Any) -> None:
         )
 
 
-def check_can_split(trainer: Any, custom_loss: bool) -> None:
-    if reason := _why_not_split(trainer, custom_loss):
+def check_can_split(trainer: Any) -> None:
+    if reason := _why_not_split(trainer):
         raise ValueError(
             f"split=True cannot give the whole batch's gradients here: {reason}. "
             "Remove split=True."
@@ -119,41 +119,19 @@ def check_can_split(trainer: Any, custom_loss: bool) -> None:
         )
 
 
-def check_padded_on_the_right(parts: list[Any]) -> None:
-    """For a causal model. Pads on the left move its positions, and predict a label."""
-    for part in parts:
-        mask = part.get("attention_mask")
-        if mask is None or mask.ndim != 2:
-            continue
-        if (mask[:, :1] < mask[:, -1:]).any():
-            raise ValueError(
-                "split=True cannot give the whole batch's gradients here: the collator "
-                "pads on the left, so a causal model's loss depends on the padding. "
-                "Set tokenizer.padding_side = 'right' before you make the collator."
-            )
-
-
-def _why_not_split(trainer: Any, custom_loss: bool) -> str | None:
+def _why_not_split(trainer: Any) -> str | None:
+    """What a comparison with the samples alone, in eval mode, cannot see."""
     model, args = trainer.model, trainer.args
     for name, module in model.named_modules():
         if isinstance(module, _BatchNorm):
             return f"the layer {name!r} is a batch norm, which mixes a batch's samples"
     if getattr(getattr(model, "config", None), "output_router_logits", False):
         return "output_router_logits adds a loss that mixes a batch's samples"
-    if custom_loss:
-        return (
-            "a custom compute_loss or compute_loss_func may not be a plain mean, as "
-            "with class weights or in-batch negatives. Chapter 13 shows how to weight "
-            "the parts yourself"
-        )
-    if len(trainer.label_names) != 1:
-        return (
-            "the parts are weighted by one field of labels, and the model's "
-            f"label_names are {trainer.label_names}"
-        )
-    sharded = trainer.is_fsdp_enabled or trainer.is_deepspeed_enabled
-    sharded = sharded or getattr(trainer, "is_distributed_loading_by_transformers", 0)
-    if sharded or _ranks_share_a_batch(trainer):
+    if not trainer.label_names:
+        return "the parts are weighted by their labels, and label_names is empty"
+    if args.ddp_static_graph and args.world_size > 1:
+        return "ddp_static_graph does not allow several passes for one batch"
+    if shares_the_model(trainer):
         return (
             "ranks that share one model, as in FSDP or DeepSpeed, must run the same "
             "number of passes, and each has its own number of parts"
@@ -161,11 +139,18 @@ def _why_not_split(trainer: Any, custom_loss: bool) -> str | None:
     if args.n_gpu > 1:
         return (
             "one process with several GPUs cuts each part again, which a launch with "
-            "torchrun avoids"
+            "torchrun, or with CUDA_VISIBLE_DEVICES=0, avoids"
         )
     if "lomo" in args.optim:
         return "a LOMO optimizer changes the weights in each backward pass"
     return None
+
+
+def shares_the_model(trainer: Any) -> bool:
+    """Then no rank can run a pass by itself."""
+    sharded = trainer.is_fsdp_enabled or trainer.is_deepspeed_enabled
+    sharded = sharded or getattr(trainer, "is_distributed_loading_by_transformers", 0)
+    return bool(sharded) or _ranks_share_a_batch(trainer)
 
 
 def _ranks_share_a_batch(trainer: Any) -> bool:

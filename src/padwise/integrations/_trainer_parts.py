@@ -11,6 +11,7 @@ from torch.utils.data import IterableDataset
 from padwise import split_batch
 from padwise._pad.masks import IGNORE
 from padwise.integrations._replay import checksum_of
+from padwise.integrations._trainer_trials import FewSamples
 
 
 def measure(dataset: Any, targets: bool, max_tokens: int | None) -> np.ndarray:
@@ -78,6 +79,7 @@ class SplitCollator:
         parts = [self.collator([samples[i] for i in positions]) for positions in cut]
 
         batch: dict[str, Any] = {"parts": parts, "checksum": checksum_of(samples)}
+        batch["few"] = FewSamples(samples, list(map(sum, lengths)), self.max_tokens)
         # Trainer reads these two to count tokens and operations. No model gets them.
         for name in ("input_ids", "attention_mask"):
             if all(torch.is_tensor(part.get(name)) for part in parts):

@@ -14,6 +14,7 @@ from transformers import Trainer
 from transformers.trainer_utils import seed_worker
 
 from padwise import BucketBatchSampler, BucketStream, PackCollator, PadCollator
+from padwise._alone.state import undisturbed
 from padwise._arguments import read_count, read_optional_count
 from padwise._batch.stream_place import Place
 from padwise._batch.stream_source import has_indices
@@ -26,7 +27,6 @@ from padwise.integrations._trainer_checks import (
     check_can_stream,
     check_no_loss_mask_is_lost,
     check_not_batched,
-    check_padded_on_the_right,
     check_same_batches,
 )
 from padwise.integrations._trainer_parts import (
@@ -35,6 +35,7 @@ from padwise.integrations._trainer_parts import (
     label_counts,
     measure,
 )
+from padwise.integrations._trainer_proof import Prover
 from padwise.integrations._trainer_streams import (
     WAY_OUT,
     StreamFollower,
@@ -63,12 +64,14 @@ class PaddedTrainer(Trainer):
     time, each weighted by its share of the batch's labels. Without dropout, the
     gradients are those of a plain ``Trainer``, to rounding, also on several ranks.
 
-    For that, the model's loss must be a mean over the labels that are not -100, as in
-    Hugging Face's models for classification, regression and language modelling. It must
-    not depend on the padding or on the other samples: `check_padding` tests that. Pad a
-    causal model on the right. Batch norm, a custom ``compute_loss``, FSDP and DeepSpeed
-    are refused. Class weights or in-batch negatives inside your own model's ``forward``
-    cannot be seen from here: do not split such a model's batches.
+    That needs a loss that is a mean over the labels, and that depends on no pad and no
+    other sample. So before the first step, and when a new class comes, it compares the
+    gradient of a few samples with theirs alone. If the step would differ, as with class
+    weights or in-batch negatives, it raises a ``ValueError`` that says where. Batch
+    norm, FSDP, DeepSpeed and ``ddp_static_graph`` are refused too.
+
+    **With a collator that packs,** it makes the same comparison on the start of the
+    first packed batch, except under FSDP, DeepSpeed or tensor parallelism.
 
     **With** ``max_tokens`` **alone**, the batches come from `BucketBatchSampler`, and
     ``per_device_train_batch_size`` is not used. Each sample comes once in each epoch,
@@ -115,11 +118,11 @@ class PaddedTrainer(Trainer):
         self._split = split
         self._max_tokens = read_optional_count("max_tokens", max_tokens)
         self._part_cost = read_count("part_cost", part_cost, least=0)
-        self._weight = 1.0  # of the loss that is being computed
         self._average_rows: float | None = None  # of a batch, under a token budget
         self._shifts: bool | None = None  # whether the loss skips a row's first label
         self._batches: dict[str, Any] = {}  # all that decides the steps' batches
         self._follower: StreamFollower | None = None
+        self._prover = Prover(self, split)
         super().__init__(*args, **kwargs)
         self._only_for_collator: list[str] = []  # loss masks that no model should get
         applies_masks = isinstance(self.data_collator, PadCollator | PackCollator)
@@ -128,7 +131,7 @@ class PaddedTrainer(Trainer):
             self._only_for_collator = [name for name in LOSS_MASKS if name not in kept]
             kept.extend(self._only_for_collator)
         if split:
-            check_can_split(self, self._has_custom_loss())
+            check_can_split(self)
         elif max_tokens is not None:
             check_not_batched(self.train_dataset)
             check_can_bucket(self)
@@ -146,7 +149,7 @@ class PaddedTrainer(Trainer):
 
     def set_initial_training_values(self, args: Any, dataloader: Any) -> Any:
         """Trainer calls this once in each run, with the loader that it trains on."""
-        self._follower = None
+        self._follower, self._prover = None, Prover(self, self._split)
         if is_a_stream(dataloader):
             self._follower = StreamFollower(dataloader, self._split)
             self._batches = stream_settings(self.train_dataset, dataloader, args)
@@ -159,11 +162,15 @@ class PaddedTrainer(Trainer):
         if self._follower:
             step = self.state.global_step
             epoch_iterator = self._follower.batches(epoch_iterator, step)
-        if not self._split:
-            return super().get_batch_samples(epoch_iterator, num_batches, device)
-        batches = list(islice(epoch_iterator, num_batches))
-        parts = [part for batch in batches for part in batch["parts"]]
-        _, num_items = super().get_batch_samples(iter(parts), len(parts), device)
+        if self._split:
+            batches = list(islice(epoch_iterator, num_batches))
+            parts = [part for batch in batches for part in batch["parts"]]
+            _, num_items = super().get_batch_samples(iter(parts), len(parts), device)
+        else:
+            batches, num_items = super().get_batch_samples(
+                epoch_iterator, num_batches, device
+            )
+        self._prover.check(batches, counts_items=num_items is not None)
         return batches, num_items
 
     def training_step(
@@ -183,23 +190,27 @@ class PaddedTrainer(Trainer):
         return_outputs: bool = False,
         num_items_in_batch: Any = None,
     ) -> Any:
-        loss: Any = super().compute_loss(
+        return super().compute_loss(
             model,
             {k: x for k, x in inputs.items() if k not in self._only_for_collator},
             return_outputs=return_outputs,
             num_items_in_batch=num_items_in_batch,
         )
-        return loss if return_outputs else loss * self._weight
 
     def _weighted_step(
         self, model: Any, inputs: Any, num_items: Any, weight: float
     ) -> torch.Tensor:
         """Trainer's own forward and backward pass, with the loss times `weight`."""
-        self._weight = weight
+        # A subclass's compute_loss may never call ours, so wrap whichever is in use.
+        own, compute_loss = vars(self), self.compute_loss
+        before = own.get("compute_loss")
+        own["compute_loss"] = lambda *a, **k: compute_loss(*a, **k) * weight
         try:
             return super().training_step(model, inputs, num_items)
         finally:
-            self._weight = 1.0
+            del own["compute_loss"]
+            if before:
+                own["compute_loss"] = before
 
     def _has_custom_loss(self) -> bool:
         owners = {cls for cls in type(self).__mro__ if "compute_loss" in vars(cls)}
@@ -354,12 +365,9 @@ class PaddedTrainer(Trainer):
     def _step_in_parts(
         self, model: Any, parts: list[Any], num_items: Any
     ) -> torch.Tensor:
-        (name,) = self.label_names
-        if self._shifts is None:
-            self._shifts = self._skips_first_label(parts[-1], name)
-        if self._shifts:
-            check_padded_on_the_right(parts)
-        counts = label_counts(parts, name, self._shifts)
+        counts = label_counts(
+            parts, self.label_names[0], self._shifts_labels(parts[-1])
+        )
         # A part with no labels adds nothing. If all are so, one runs all the same,
         # because the other ranks wait for this one's backward pass.
         shares = {i: n / sum(counts) for i, n in enumerate(counts) if n} or {0: 1.0}
@@ -374,6 +382,13 @@ class PaddedTrainer(Trainer):
                 losses.append(self._weighted_step(model, parts[i], items, share))
         return torch.stack(losses).sum()
 
+    def _shifts_labels(self, part: Any) -> bool:
+        if self._shifts is None:
+            name = self.label_names[0] if self._split else "labels"
+            with undisturbed([self.model]):
+                self._shifts = self._skips_first_label(part, name)
+        return self._shifts
+
     def _skips_first_label(self, part: Any, name: str) -> bool:
         """A causal model does. No attribute says so for every model, so try it."""
         labels = part.get(name)
@@ -382,7 +397,7 @@ class PaddedTrainer(Trainer):
         if labels.is_floating_point():
             return False
         model: Any = self.model
-        model.eval()  # training_step turns training on again
+        model.eval()
         for label in (0, 1):  # a trained model may have a loss of 0 for one of them
             only_first = torch.full_like(labels, IGNORE)
             only_first[:, 0] = label

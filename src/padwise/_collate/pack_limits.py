@@ -13,17 +13,19 @@ Limits = dict[str, int]  # by the name of the setting
 
 # These count back from each token. The model's own masks keep them, and ours does not.
 _WINDOWS = ("sliding_window", "sliding_window_size", "window_size", "attention_window")
-# These count from the start of the row, or choose among all of its tokens.
+# These count from the start of the row.
 _CHUNKS = (
     "attention_chunk_size",
     "compress_rates",
     "floor_scale",
     "index_block_size",
-    "index_topk",
-    "keep_window_size",
     "local_attn_chunk_length",
+    "log_scaling_n_floor",
     "lsh_attn_chunk_length",
 )
+# These choose the best tokens of the row. A tie goes by the place in the row, and a few
+# samples may have no tie, so no proof goes past them.
+_CHOICES = ("index_topk", "keep_window_size")
 
 
 def settings_of(model: nn.Module) -> dict[str, Any]:
@@ -42,6 +44,10 @@ def windows(settings: dict[str, Any]) -> Limits:
 
 def chunks(settings: dict[str, Any]) -> Limits:
     return _lengths(settings, _CHUNKS)
+
+
+def choices(settings: dict[str, Any]) -> Limits:
+    return _lengths(settings, _CHOICES)
 
 
 def rescalings(settings: dict[str, Any]) -> Limits:

@@ -142,7 +142,7 @@ class Probe:
         ids, taps = batch["input_ids"], []
 
         def tap(module: nn.Module, inputs: Any, embedded: torch.Tensor) -> Any:
-            if not (inputs and torch.equal(inputs[0].cpu(), ids)):
+            if not any(torch.is_tensor(x) and x.cpu().equal(ids) for x in inputs):
                 return None
             taps.append(torch.zeros_like(embedded, requires_grad=True))
             return embedded + taps[-1]

@@ -11,6 +11,7 @@ from padwise._alone.state import undisturbed
 from padwise._collate.pack_boundaries import MASK
 from padwise._collate.pack_limits import (
     Limits,
+    choices,
     chunks,
     rescalings,
     settings_of,
@@ -80,7 +81,8 @@ def prove(
             else:
                 overridden = unreached(windows(settings)) if form == MASK else {}
                 sample_limits = rescalings(settings) | overridden
-                return Proof(form, sample_limits, unreached(chunks(settings)))
+                row_limits = choices(settings) | unreached(chunks(settings))
+                return Proof(form, sample_limits, row_limits)
 
     tried = "".join(f"\n- With {form}, {fault}." for form, fault in faults.items())
     raise ValueError(

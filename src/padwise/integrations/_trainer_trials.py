@@ -49,6 +49,9 @@ class FewSamples:
                 self.lengths.append(length)
                 self.classes |= classes
 
+    def __repr__(self) -> str:
+        return f"FewSamples(lengths={self.lengths})"
+
     def trial(self, collator: Callable[[list[Any]], Any], has_targets: bool) -> Trial:
         batch = collator(copy.deepcopy(self.samples))
         alone = [collator([copy.deepcopy(sample)]) for sample in self.samples]

@@ -228,6 +228,7 @@ def test_a_leak_that_only_training_would_show(size, only_in_training):
     assert model.model.norm.size == size
 
 
+@pytest.mark.filterwarnings("ignore:`gradient_checkpointing_enable`")
 def test_the_proof_leaves_a_partly_frozen_model_as_it_was():
     model = fresh("gpt2").train()
     model.gradient_checkpointing_enable({"use_reentrant": True})

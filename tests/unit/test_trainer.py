@@ -424,9 +424,11 @@ def test_split_refuses_samples_that_read_pads_or_each_other():
 
 def test_the_comparison_takes_no_random_number_and_allows_random_masking(bert):
     def next_number(kind):
-        config = hf.BertConfig(**SIZES | {"vocab_size": len(bert)})
-        masking = hf.DataCollatorForLanguageModeling(bert, mlm_probability=0.5)
-        data = [{"input_ids": [1000 + x for x in ids(i)]} for i in range(6)]
+        config = hf.BertConfig(**SIZES | {"vocab_size": 300})
+        masking = hf.DataCollatorForLanguageModeling(
+            bert, mlm_probability=0.5, random_replace_prob=0
+        )
+        data = [{"input_ids": [200 + x for x in ids(i)]} for i in range(6)]
         options = {"data": data, "given": {"data_collator": masking}}
         run(kind, "tags", model=hf.BertForMaskedLM(config), **options)
         return torch.rand(1)

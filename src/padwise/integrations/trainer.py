@@ -202,7 +202,8 @@ class PaddedTrainer(Trainer):
     ) -> torch.Tensor:
         """Trainer's own forward and backward pass, with the loss times `weight`."""
         # A subclass's compute_loss may never call ours, so wrap whichever is in use.
-        own, compute_loss = vars(self), self.compute_loss
+        own: Any = vars(self)
+        compute_loss = self.compute_loss
         before = own.get("compute_loss")
         own["compute_loss"] = lambda *a, **k: compute_loss(*a, **k) * weight
         try:

@@ -120,12 +120,12 @@ def test_11_trainer_turns_the_cache_off(decoder, tmp_path):
     [({}, [-100, 6, 7]), ({"remove_unused_columns": False}, [-100, -100, 7])],
 )
 def test_11_trainer_drops_a_loss_mask(decoder, tmp_path, name, options, labels):
-    seen = []
+    seen, collator = [], PackCollator(decoder)
     decoder.register_forward_pre_hook(
         lambda _, __, inputs: seen.append(inputs["labels"].tolist()), with_kwargs=True
     )
     data = [{"input_ids": [5, 6, 7], name: [0, 0, 1]}]
-    make_trainer(decoder, tmp_path, data, PackCollator(decoder), **options).train()
+    make_trainer(decoder, tmp_path, data, collator, **options).train()
     assert seen == [[labels]]
 
 

@@ -38,7 +38,8 @@ SIZES = {
         shared_expert_intermediate_size shared_experts_intermediate_size
         moe_shared_expert_intermediate_size router_hidden_size""",
     8: """qk_rope_head_dim qk_nope_head_dim rotary_dim state_size ssm_state_size
-        mamba_d_state mamba_dt_rank time_step_rank laurel_rank adapter_rank""",
+        mamba_d_state mamba_dt_rank time_step_rank laurel_rank adapter_rank
+        indexer_budget""",
     4: """num_experts num_local_experts n_routed_experts moe_num_experts
         zero_expert_num""",
     2: """num_attention_heads n_head n_heads num_heads attention_heads num_kv_heads
@@ -47,7 +48,7 @@ SIZES = {
         swa_num_attention_heads swa_num_key_value_heads linear_num_heads o_groups
         linear_num_key_heads linear_num_value_heads mamba_n_heads mamba_num_heads
         n_mamba_heads num_experts_per_tok num_experts_per_token moe_k moe_topk
-        attn_layer_period num_layers_per_stack""",
+        attn_layer_period num_layers_per_stack index_topk_blocks""",
     1: "n_group n_groups topk_group num_expert_group attn_layer_offset",
     0: "num_kv_shared_layers",
 }
@@ -55,7 +56,7 @@ LAYER_COUNTS = """num_hidden_layers n_layer n_layers num_layers num_blocks
     decoder_layers encoder_layers num_decoder_layers num_encoder_layers"""
 WINDOWS = """sliding_window sliding_window_size window_size attention_window_size
     keep_window_size local_attention attention_chunk_size chunk_size mamba_chunk_size
-    index_topk"""
+    index_topk index_block_size floor_scale log_scaling_n_floor"""
 SIZE_OF = {
     field: size
     for size, fields in [*SIZES.items(), (LAYERS, LAYER_COUNTS), (WINDOW, WINDOWS)]
@@ -65,18 +66,29 @@ SIZE_OF = {
 # What the sizes above get wrong, or what the default config leaves open.
 SPECIAL: dict[str, dict[str, Any]] = {
     "bamba": {"attn_layer_indices": [1, 3]},
+    "blenderbot": {"encoder_layers": LAYERS},
     "codegen": {"n_head": 4},
+    "deepseek_v2": {"num_experts_per_tok": 2},
+    "deepseek_v4": {
+        "compress_rates": {
+            "compressed_sparse_attention": 2,
+            "heavily_compressed_attention": WINDOW,
+        }
+    },
     "dots1": {"n_routed_experts": 4, "n_shared_experts": 1, "num_experts_per_tok": 2},
     "falcon_h1": {"mamba_d_head": 32},
     "granitemoehybrid": {"layer_types": ["linear_attention", "full_attention"] * 2},
+    "hrm_text": {"num_hidden_layers": 16},  # its two layers run eight times
     "hunyuan_v1_dense": {"head_dim": 16},
     "hunyuan_v1_moe": {"head_dim": 16},
     "lfm2": {"layer_types": ["conv", "full_attention"] * 2},
     "lfm2_moe": {"layer_types": ["conv", "full_attention"] * 2},
     "mamba2": {"head_dim": 32},
+    "mimo_v2_flash": {"num_key_value_heads": 1},
     "ministral": {"head_dim": 16},
     "nemotron": {"num_key_value_heads": 2},
     "rwkv": {"attention_hidden_size": 32},
+    "xlstm": {"hidden_size": 128, "embedding_dim": 128},
     "xmod": {"default_language": "en_XX"},
     "zamba": {"layers_block_type": ["linear_attention", "hybrid"] * 2},
     "zamba2": {

@@ -8,7 +8,7 @@ ifeq ($(OS),Windows_NT)
 $(error On Windows, follow "Without make" in README.md, or use WSL)
 endif
 
-.PHONY: serve book lab test lint refresh bench colab
+.PHONY: serve book lab test lint refresh models bench colab
 
 serve: book
 	"$(BIN)/python" -m http.server $(PORT) --bind 127.0.0.1 --directory _build/html
@@ -30,6 +30,10 @@ lint: $(READY)
 # `make refresh CHAPTER=03` runs one chapter; without CHAPTER it runs them all.
 refresh: $(READY)
 	"$(BIN)/python" tools/refresh.py book/$(CHAPTER)*.ipynb
+
+# Writes the table of book/models.md. `make models MODELS="gpt2 llama"` redoes two rows.
+models: $(READY)
+	"$(BIN)/python" tools/model_table.py $(MODELS)
 
 # Runs every benchmark, and then fails if any missed a target.
 bench: $(READY)

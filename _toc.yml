@@ -47,5 +47,6 @@ parts:
     chapters:
       - file: book/errors
       - file: book/cheat-sheet
+      - file: book/models
       - file: book/api
       - file: book/workshop

@@ -23,6 +23,10 @@ DESCRIPTIONS = {
         "Short snippets for padding, masks, labels, bucketing and packing in PyTorch, "
         "Hugging Face and TensorFlow, on one page that you can print."
     ),
+    "book/models": (
+        "For each causal language model in transformers: whether right padding, left "
+        "padding or packing changes its results, and in which layer."
+    ),
     "book/api": (
         "Every function and class of the padwise package: padding, collators, "
         "bucketing, packing, and checks for your data set and model."

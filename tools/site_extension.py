@@ -18,6 +18,7 @@ from padwise.teaching._assets import has_pictures, page_script, styles
 ADDRESS = find_address(Path(__file__).parent.parent)
 SCRIPTS = {
     "book/errors": ["error-index.js", "lookup.js", "errors.js"],
+    "book/models": ["models.js"],
     "search": ["error-index.js", "lookup.js", "search.js"],
 }
 # Jupyter Book always adds sphinx-thebe, which throws an error on every page, and

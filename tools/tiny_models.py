@@ -22,7 +22,7 @@ SIZES = {
     512: "max_position_embeddings n_positions n_ctx max_seq_len",
     VOCABULARY: """vocab_size vocab_size_per_layer_input unpadded_vocab_size
         ngram_vocab_size_base pronunciation_vocab_size shape_vocab_size
-        encoder_hash_byte_group_vocab""",
+        decoder_vocab_size""",
     64: "mamba_d_ssm attention_hidden_size",
     48: """intermediate_size intermediate_size_mlp ffn_dim decoder_ffn_dim dff dim_ff
         encoder_ffn_dim d_inner ffn_hidden_size dense_intermediate_size
@@ -75,6 +75,7 @@ SPECIAL: dict[str, dict[str, Any]] = {
             "heavily_compressed_attention": WINDOW,
         }
     },
+    "dory": {"n_input_layers": 1, "n_recurrent_layers": 1, "n_output_layers": 1},
     "dots1": {"n_routed_experts": 4, "n_shared_experts": 1, "num_experts_per_tok": 2},
     "falcon_h1": {"mamba_d_head": 32},
     "granitemoehybrid": {"layer_types": ["linear_attention", "full_attention"] * 2},
@@ -114,7 +115,7 @@ def tiny_model(name: str) -> Any:
         model = AutoModelForCausalLM.from_config(config, dtype=torch.float32).eval()
         # The usual first weights are so small, or 0, that they hide a leak.
         for weight in model.parameters():
-            if weight.is_floating_point():
+            if weight.requires_grad:  # not a fixed table of sines
                 weight += 0.1 * torch.randn_like(weight)
         model(input_ids=torch.tensor(samples()[:1]))
     return model
@@ -132,7 +133,7 @@ def samples(lengths: tuple[int, ...] = (13, 7, 22)) -> list[list[int]]:
 def tiny_config(name: str) -> Any:
     config = AutoConfig.for_model(name)
     _shrink(config)
-    text = config.get_text_config(decoder=True)
+    text = vars(config).get("text_config") or config
     if hasattr(text, "is_decoder"):  # BERT and its relatives are causal only with this
         text.is_decoder = True
     for field, value in SPECIAL.get(name, {}).items():
@@ -147,9 +148,8 @@ def _shrink(config: Any) -> None:
             _shrink(value)
         elif type(value) is int and field in SIZE_OF:
             setattr(config, field, min(value, SIZE_OF[field]))
-        elif field.endswith("_token_id") and isinstance(value, int | list):
-            if isinstance(value, list) or value >= FIRST_WORD:
-                setattr(config, field, 0 if field == "pad_token_id" else 2)
+        elif field.endswith("_token_id") and value not in (None, *range(FIRST_WORD)):
+            setattr(config, field, 0 if field == "pad_token_id" else 2)
     if "qk_rope_head_dim" in vars(config) and "head_dim" in vars(config):
         config.head_dim = config.qk_rope_head_dim  # the part of a head that is rotated
 

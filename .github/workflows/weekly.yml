@@ -51,6 +51,16 @@ jobs:
       - run: uv pip install --system --no-cache -c oldest.txt -e ".[workshop,tf]" nbval
       - run: python -m pytest -o addopts="" --nbval-lax --nbval-current-env book
 
+  models:
+    runs-on: ubuntu-latest
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - run: make models MODELS=--check
+
   pythons:
     strategy:
       fail-fast: false

@@ -20,7 +20,7 @@ REASONS = {
     "reads the tokens after it": "it is not causal",
     "does not shift the labels": "its loss does not shift the labels",
     "loss is not the mean": "its loss differs",
-    "fails": "the model raises an error",
+    "fails": "its test raises an error",
 }
 
 

@@ -31,7 +31,7 @@ def row(name: str, kept: dict[str, str] | None = None) -> list[str]:
     except ImportError:
         return ["It needs another package"]
     except Exception:
-        return ["It does not run on token ids alone with its default config made small"]
+        return ["Its tiny config does not build, or needs more than token ids"]
     return [(kept or {}).get(title) or cell(model) for title, cell in COLUMNS.items()]
 
 

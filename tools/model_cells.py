@@ -103,4 +103,6 @@ def _reason(message: str) -> str:
     if layers := re.findall(r"(just before|in) the layer '(.+?)'", message):
         word, layer = layers[-1]
         return f": differs {_place(Point(layer, is_input=word != 'in'))}"
+    if limit := re.search(r"longer than this model's (\S+) of", message):
+        return f": only in a row longer than its `{limit[1]}`"
     return next((f": {why}" for words, why in REASONS.items() if words in message), "")

@@ -31,9 +31,9 @@
         : "No model type has that in its name. Print model.config.model_type.";
   }
 
-  // A layer's name breaks after a dot, rather than in the middle of a word.
+  // A layer's name breaks after "." or "_", rather than in the middle of a word.
   for (const name of tables[0].querySelectorAll("td + td .pre")) {
-    name.innerHTML = name.innerHTML.replaceAll(".", ".<wbr>");
+    name.innerHTML = name.innerHTML.replace(/[._]/g, "$&<wbr>");
   }
 
   box.addEventListener("input", showMatches);

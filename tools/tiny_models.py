@@ -122,12 +122,14 @@ def tiny_model(name: str) -> Any:
 
 
 def samples(lengths: tuple[int, ...] = (13, 7, 22)) -> list[list[int]]:
-    """Lists of token ids, with no special token and no token twice."""
+    """Lists of token ids, none of them special. No two samples share a token."""
     order = torch.randperm(
         VOCABULARY - FIRST_WORD, generator=torch.Generator().manual_seed(0)
     )
     words = FIRST_WORD + order[: sum(lengths)]
-    return [sample.tolist() for sample in words.split(lengths)]
+    first, *others = [sample.tolist() for sample in words.split(lengths)]
+    # Repeats make ties, which a top-k choice may settle by the place in the row.
+    return [[first[token % 4] for token in first], *others]
 
 
 def tiny_config(name: str) -> Any:

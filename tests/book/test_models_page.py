@@ -11,7 +11,7 @@ import padwise
 TEXT = model_table.PAGE.read_text("utf-8")
 ROWS = model_table.read_rows(TEXT)
 DOZEN = """
-bart bloom doge gemma3_text gpt2 lfm2 llama mamba2 mistral musicgen opt qwen3_5_text
+bart bloom gemma3_text gpt2 lfm2 llama mamba2 mistral musicgen opt qwen3_5_text roberta
 """
 
 

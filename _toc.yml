@@ -51,5 +51,6 @@ parts:
     chapters:
       - file: book/errors
       - file: book/cheat-sheet
+      - file: book/models
       - file: book/api
       - file: book/workshop

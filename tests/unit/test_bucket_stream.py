@@ -235,10 +235,13 @@ def noisy():
 JUDGED = {
     "a list": (FIFTY, ""),
     "shared": (Shared(lambda: FIFTY), ""),
-    "in pairs, endless": (Shared(lambda: (n // 2 for n in itertools.count())), ""),
+    "in pairs, endless": (
+        Shared(lambda: (n // 2 for n in itertools.count())),
+        "not ended",
+    ),
     "unshared": (Unshared(lambda: FIFTY), "two workers gave 100 samples"),
     "unshared, endless": (Unshared(itertools.count), "repeat each other"),
-    "unshared, noisy": (Unshared(noisy), "repeat each other"),
+    "unshared, noisy": (Unshared(noisy), "the samples change"),
     "shared twice": (Shared(lambda: Shared(lambda: FIFTY)), "lose samples"),
 }
 
@@ -246,7 +249,8 @@ JUDGED = {
 @forks
 @pytest.mark.parametrize("name", JUDGED)
 def test_check_workers_judges_the_samples_and_not_the_batches(name, monkeypatch):
-    monkeypatch.setattr("padwise._check.workers.watched_loader.MOST_SAMPLES", 120)
+    if "endless" in name:
+        monkeypatch.setattr("padwise._check.check_workers.READING_SHARE", 0.002)
     source, error = JUDGED[name]
 
     def collate(samples):

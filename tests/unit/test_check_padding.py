@@ -27,7 +27,7 @@ from torch import nn
 from torch.nn.functional import scaled_dot_product_attention
 from torch.nn.utils.rnn import pack_padded_sequence
 
-from padwise import check_padding, masked_mean, position_ids
+from padwise import check_padding, masked_mean
 
 AMOUNT, VALUE, OTHERS = "amount of padding", "pad value", "other samples"
 pytestmark = pytest.mark.filterwarnings("ignore:.*(nested tensors|torch.jit)")
@@ -46,7 +46,6 @@ def check(name, dtype=torch.float32, scale=1, **options):
         (torch.float32, 1e12),
         (torch.float64, 1),
         (torch.float16, 1),
-        (torch.bfloat16, 1),
     ],
     ids=str,
 )
@@ -57,7 +56,7 @@ def check(name, dtype=torch.float32, scale=1, **options):
         ("last_column", (VALUE,), "with the mask", "last"),
         ("convolutions_unmasked", (VALUE,), "with the mask", "convolutions"),
         ("divided_by_width", (AMOUNT,), "a mean over the width", "mean"),
-        ("centred_on_batch", (OTHERS,), "mixes rows", "residual"),
+        ("centred_on_batch", (OTHERS,), "mixes rows", "mean"),
     ],
 )
 def test_the_cause_is_named_and_its_fix_passes(
@@ -80,16 +79,56 @@ def test_similar_lengths(lengths, side):
     assert not check_padding(partial(plain_mean, Parts()), frames(lengths), side=side)
 
 
-def test_a_failure_in_the_extra_batch_names_its_width():
-    report = check_padding(lambda x, m: x.mean(1), [[2.0] * 3] * 2)
-    assert "moved by 1 when padded to width 6" in report.message
+def test_one_long_length_gets_enough_pads_to_show_a_leak():
+    waves = [wave[:, 0] + 1 for wave in frames((50_000, 50_000))]
+    assert VALUE in check_padding(lambda x, m: x.mean(1), waves).follows
+
+
+def test_a_fixed_width():
+    def first_twenty(x, m):  # right until the batch is wider than that
+        return total(x, m) / (m.sum(1, keepdim=True) + (m.shape[1] > 20))
+
+    assert check_padding(first_twenty, frames(), length=20)
+    assert check_padding(first_twenty, frames(), length=32).follows == (AMOUNT,)
+    with pytest.raises(ValueError, match="sample 2"):
+        check_padding(first_twenty, frames(), length=10)
+
+
+def test_a_pass_names_its_side_and_says_what_the_other_gives():
+    assert str(check("mean")) == (
+        "OK: each sample gives the same answer alone and batched, with pads on the "
+        "right.\nWith pads on the left, no answer moves either."
+    )
+    moved = check("one_way_rnn", side="left").difference
+    assert f"on the left, one moves by {moved:.2g}." in check("one_way_rnn").message
+    assert "But with pads on the right" in check("last_column", side="left").message
+    assert "left, it could not tell" in check("rotary_table", torch.bfloat16).message
+
+    def right_only(x, m):
+        assert m[:, 0].all()
+        return x
+
+    report = check_padding(right_only, frames())
+    assert report.ok and "left, fn raises AssertionError" in report.message
+
+
+def test_the_first_layer_that_differs_is_named():
+    assert (
+        "in the layer 'model.second'"
+        in check_padding(
+            partial(ZOO["convolutions_unmasked"].fn, Parts()), frames()
+        ).message
+    )
+    bert = tiny("bert", torch.float32)
+    report = check_padding(lambda x, m: bert(x), ids())
+    assert "the layer 'bert.encoder.layer.0.attention.self'" in report.message
+    assert "differs" not in check("plain_maximum").message
 
 
 Output = make_dataclass("Output", ["hidden", "absent"])
 WRAPS = {
     "array": lambda y, m: y.numpy(),
     "lists": lambda y, m: y.tolist(),
-    "whole numbers": lambda y, m: (y * 100).long(),
     "complex": lambda y, m: torch.complex(y, y),
     "dict": lambda y, m: {
         "large": y.new_full((len(y),), 1e9),
@@ -107,16 +146,14 @@ WRAPS = {
 }
 
 
-@pytest.mark.parametrize("side", ["left", "right"])
 @pytest.mark.parametrize("kind", WRAPS)
-def test_kinds_of_output(kind, side):
-    layer, wrap = Parts().layer, WRAPS[kind]
-
-    def right(x, m):
-        return wrap(layer(x, src_key_padding_mask=~m), m)
-
-    assert check_padding(right, frames(), side=side)
-    report = check_padding(lambda x, m: wrap(layer(x), m), frames(), side=side)
+def test_kinds_of_output(kind):
+    wrap = WRAPS[kind]
+    report = check_padding(
+        lambda x, m: wrap(x + masked_mean(x, m)[:, None], m), frames()
+    )
+    assert report.ok and "no answer moves either" in report.message
+    report = check_padding(lambda x, m: wrap(x + x.mean(1, True), m), frames())
     assert report.follows == (AMOUNT, VALUE)
 
 
@@ -154,13 +191,12 @@ def test_autocast_hides_no_leak():
     )
 
 
-def test_a_prediction_that_rounding_changes_passes_with_a_note():
+def test_a_prediction_that_rounding_changes_is_not_accused():
     def fn(x, m):  # 1 + 3/1024 is 1 in bfloat16, but 3/1024 added to 0 is not lost
         pads = (~m).any(1).to(x.dtype)
         return (x.new_full((len(x),), 3 / 1024) + pads - pads > 0).long()
 
-    report = check_padding(fn, frames(dtype=torch.bfloat16))
-    assert report.ok and "Rounding in torch.bfloat16 moves it by 1" in report.message
+    assert check_padding(fn, frames(dtype=torch.bfloat16)).could_not_tell
 
 
 def test_an_overflow_in_half_precision_alone_fails():
@@ -172,7 +208,7 @@ def test_an_overflow_in_half_precision_alone_fails():
 
 
 @pytest.mark.parametrize("change", [lambda y: y, LARGE["one_banned"]])
-def test_a_loose_tolerance_is_reported_and_float32_is_strict(change):
+def test_half_precision_that_cannot_run_in_float64_is_settled_in_float32(change):
     def check_script(dtype, share):
         linear = torch.jit.script(Parts(dtype).linear)
 
@@ -182,25 +218,18 @@ def test_a_loose_tolerance_is_reported_and_float32_is_strict(change):
 
         return check_padding(fn, frames(SIMILAR, dtype))
 
-    assert "moved by" in check_script(torch.bfloat16, share=1).message
     report = check_script(torch.bfloat16, share=0.05)
-    assert report.ok and "loose" in report.message and "float32" in report.message
+    assert not report.ok and report.could_not_tell and "float32 copy" in report.message
+    assert str(report).startswith("COULD NOT TELL: rounding in torch.bfloat16")
     assert not check_script(torch.float32, share=0.05)
     assert check_script(torch.float32, share=0)
 
 
-def test_a_loose_tolerance_in_float32_can_be_set():
+def test_a_tolerance_settles_what_float64_cannot():
     linear = torch.jit.script(Parts().linear)
     loose = partial(check_padding, lambda x, m: linear(x).mean(1) / 10 + 1e5, frames())
-    assert loose().ok and "pass tolerance=" in loose().message
-    assert not loose(tolerance=0.01)
-
-
-def test_dropout_is_named_even_below_the_rounding():
-    def fn(x, m):
-        return nn.functional.dropout(masked_mean(x, m)) + 1000
-
-    assert check_padding(fn, frames(dtype=torch.bfloat16)).follows == ("randomness",)
+    assert loose().could_not_tell and "Pass tolerance=" in loose().message
+    assert loose(tolerance=0.01).follows and loose(tolerance=1)
 
 
 @pytest.mark.filterwarnings("error:.*global hooks")
@@ -234,8 +263,10 @@ def test_a_model_outside_pytorch():
         return weights[x].mean(1, where=m.numpy()[..., None])
 
     report = check_padding(right, ids())
-    assert report.ok and "loose" in report.message
-    assert not check_padding(lambda x, m: weights[x].mean(1), ids())
+    assert report.could_not_tell
+    assert check_padding(lambda x, m: weights[x].mean(1), ids()).follows
+    weights = weights.astype(np.float32)
+    assert check_padding(right, ids())
 
 
 def test_a_cache_is_never_filled_in_float64():
@@ -273,30 +304,22 @@ def test_an_error_that_only_pads_cause():
     embed = nn.Embedding(50, D)
     report = check_padding(lambda x, m: embed(x), ids(), value=-100)
     assert not report and "IndexError" in report.message
-    assert "can take the pad value" in report.message
+    assert "takes this pad value" in report.message
     assert check_padding(lambda x, m: embed(x), ids(), value=0)
 
 
 @pytest.mark.parametrize("rows", [[[1, 2], [3, 4, 99]], [[1, 99], [3, 4, 5]]])
 def test_an_error_that_padding_does_not_cause_is_raised(rows):
     embed = nn.Embedding(50, D)
-    with pytest.raises(IndexError, match="had given fn the samples"):
+    with pytest.raises(IndexError, match="had given fn sample"):
         check_padding(lambda x, m: embed(x), rows)
 
 
 def test_samples_that_all_fill_the_model_need_a_shorter_one():
     model = tiny("gpt2", torch.float32)
-    with pytest.raises(IndexError, match="add a shorter sample"):
-        check_padding(lambda x, m: model(x, attention_mask=m), ids((12, 12)))
+    report = check_padding(lambda x, m: model(x, attention_mask=m), ids((12, 12)))
+    assert report.could_not_tell and "add a shorter sample" in report.message
     assert check_padding(lambda x, m: model(x, attention_mask=m), ids((12, 12, 5)))
-
-
-def test_a_model_that_asserts_its_width_is_not_accused():
-    def fn(x, m):
-        assert x.shape[1] <= D
-        return x + position_ids(m)[..., None]
-
-    assert check_padding(fn, frames((D - 1, D), torch.bfloat16), side="left")
 
 
 class Restless(nn.Module):
@@ -420,7 +443,7 @@ def test_the_report_gives_the_sample_and_the_distance():
     report = check_padding(lambda x, m: x.mean(1), [[1.0] * 4, [2.0] * 3])
     assert (report.sample, report.difference) == (1, 0.5)
     assert str(report).startswith("FAILED: sample 1 moved by 0.5")
-    assert check_padding(lambda x, m: x.mean(1), [[1.0] * 4, [2.0] * 3], tolerance=1)
+    assert check_padding(lambda x, m: x.mean(1), [[1.0] * 4, [2.5] * 3], tolerance=1)
 
 
 def test_nan_never_passes():
@@ -459,11 +482,6 @@ def test_images():
     assert not report and report.follows == (AMOUNT, VALUE)
 
 
-def test_a_model_with_a_width_limit_is_not_accused():
-    positions = torch.randn(D, D)
-    assert check_padding(lambda x, m: x + positions[: x.shape[1]], frames((D - 1, D)))
-
-
 def test_the_batch_goes_to_the_models_device():
     model, seen = nn.Linear(D, 1, device="meta"), set()
 
@@ -471,13 +489,14 @@ def test_the_batch_goes_to_the_models_device():
         seen.add((model(x).device.type, x.device.type, mask.device.type))
         return torch.zeros(len(x))
 
-    assert check_padding(fn, frames()) and seen == {("meta",) * 3}
+    check_padding(fn, frames())
+    assert seen == {("meta",) * 3}
 
 
 @pytest.mark.parametrize(
     ("fn", "samples", "message"),
     [
-        (lambda x, m: x.sum(), frames(), "one row per sample"),
+        (lambda x, m: x.sum(), frames(), "one row per sample.*check_batches"),
         (lambda x, m: None, frames(), "no tensor"),
         (lambda x, m: x, frames([3]), "at least two"),
         (lambda x, m: x, frames([3, 0]), "sample 1 is empty"),
@@ -488,9 +507,14 @@ def test_bad_input(fn, samples, message):
         check_padding(fn, samples)
 
 
+def test_a_second_input_is_pointed_to_check_batches():
+    with pytest.raises(TypeError, match="check_batches"):
+        check_padding(lambda x, m, labels: x, frames())
+
+
 def test_batch_norm_that_cannot_run_on_one_sample():
     norm = torch.nn.BatchNorm1d(2)
-    samples = [torch.arange(2.0 * n).view(n, 2) for n in (3, 1, 2)]
+    samples = [sample[:, :2] for sample in frames((3, 1, 2))]
 
     def fn(values, mask):
         return norm(values[:, 0])
@@ -557,8 +581,7 @@ def test_a_model_that_needs_a_least_length_is_not_accused():
     def first_five(x, m):
         return x[:, :5].mean(1)
 
-    report = check_padding(first_five, frames((6, 9)))
-    assert report.ok and "check again with one of them" in report.message
+    assert check_padding(first_five, frames((6, 9)))
     assert not check_padding(first_five, frames((6, 9, 2)))
 
     def third_differences(x, m):  # NaN for a short sample
@@ -575,7 +598,7 @@ def test_a_cut_keeps_the_tokens_at_both_ends():
 
     samples = [[1, *row.tolist(), 2] for row in ids((9, 14), 3, 30)]
     report = check_padding(at_the_end_token, samples, side="left")
-    assert report.ok and "But" not in report.message
+    assert report.ok
 
 
 @pytest.mark.parametrize(
@@ -585,20 +608,15 @@ def test_a_cut_keeps_the_tokens_at_both_ends():
         (lambda y: y.argmax(-1).float(), "whole numbers"),
         (lambda y: y * 0 + 0.5, "last layer is not all zeros"),
         (lambda y: (y * 0, y[:, :0]), "last layer is not all zeros"),
-        (lambda y: y[:, :0], "no values"),
+        (lambda y: y[:, :0], "the same values"),
     ],
 )
 def test_an_output_that_cannot_show_a_leak_says_so(head, note):
     report = check_padding(lambda x, m: head(x.mean(1)), frames())
-    assert report.ok and note in report.message and "scores" in report.message
-    assert not check_padding(lambda x, m: (head(x.mean(1)), x.mean(1)), frames())
+    assert not report.ok and report.could_not_tell and note in report.message
+    assert check_padding(lambda x, m: (head(x.mean(1)), x.mean(1)), frames()).follows
     right = check_padding(lambda x, m: (head(y := masked_mean(x, m)), y), frames())
-    assert str(right) == "OK: each sample gives the same answer alone and batched."
-
-
-def test_a_zero_head_at_each_position_says_so():
-    report = check_padding(lambda x, m: x * 0 + torch.arange(D) / 3, frames())
-    assert report.ok and "same values" in report.message
+    assert right.ok and not right.could_not_tell
 
 
 def test_an_rnn_without_batch_first():

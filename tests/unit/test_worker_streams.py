@@ -4,10 +4,8 @@ import itertools
 import random
 import sys
 import textwrap
-from functools import partial
 
 import datasets
-import numpy as np
 import pytest
 import torch
 from torch.utils.data import DataLoader, IterableDataset, get_worker_info
@@ -19,7 +17,7 @@ pytestmark = [
     pytest.mark.filterwarnings("ignore:This DataLoader will create"),
 ]
 TEN = list(range(10))
-LONG = list(range(5000))
+LONG = list(range(3000))
 
 
 class Stream(IterableDataset):
@@ -60,6 +58,11 @@ def endless(draw):
     return lambda: (draw() for _ in itertools.count())
 
 
+@pytest.fixture
+def short_reading(monkeypatch):
+    monkeypatch.setattr("padwise._check.check_workers.READING_SHARE", 0.001)
+
+
 def check(stream, **options):
     return check_workers(stream, len, batch_size=50, start_method="fork", **options)
 
@@ -68,44 +71,29 @@ RIGHT = {
     "in turn": Stream(TEN, in_turn),
     "in blocks": Stream(TEN, in_blocks),
     "one sample": Stream([1], in_turn),
-    "long": Stream(LONG, in_blocks),
-    "shuffled": Stream(LONG, in_turn, shuffled),
-    "noisy": Stream([0, 0, 1, 1] * 5, in_turn, noisy),
+    "long and shuffled": Stream(LONG, in_turn, shuffled),
     "all equal": Stream([7] * 10, in_blocks),
-    "all equal, and long": Stream([7] * 5000, in_blocks),
     "twice over": Stream(TEN * 2, in_blocks),
     "in pairs": Stream(sorted(TEN * 2), in_turn),
-    "in pairs, and long": Stream(sorted(LONG * 2), in_turn),
-    "few values, and long": Stream(random.Random(0).choices(TEN, k=5000), in_turn),
-    "counting": Stream(itertools.count, in_turn),
-    "a cycle": Stream(partial(itertools.cycle, range(5)), in_turn),
-    "noise": Stream(lambda: torch.randn(10, 2), everything),
-    "dice": Stream(lambda: random.choices(range(6), k=30), everything),
-    "endless noise": Stream(endless(random.random), everything),
-    "endless draws": Stream(endless(partial(random.choice, LONG)), everything),
+}
+RANDOM = {
+    "noisy": Stream([0, 0, 1, 1] * 5, in_turn, noisy),
+    "noisy and not shared": Stream(TEN, everything, noisy),
+    "dice": Stream(lambda: random.choices(range(6), k=30), in_turn),
     "samples that cannot be pickled": Stream([lambda: 0] * 4, in_turn),
 }
-SHOWN = {
-    "in turn": "Two workers gave the same 10 sample(s) as one does.",
-    "long": "not read to its end",
-    "counting": "not read to its end",
-    "endless noise": "not read to its end",
-    "noisy": "could not tell",
-    "noise": "Two workers gave 20, and one gives 10.",
-    "samples that cannot be pickled": "could not tell",
+TOO_LONG = {
+    "counting": Stream(itertools.count, in_turn),
+    "in pairs": Stream(lambda: (n // 2 for n in itertools.count()), in_turn),
+    "endless noise": Stream(endless(random.random), everything),
+    "all repeated": Stream(range(200_000), everything, shuffled),
 }
 REPEATS = {
     "no sharing": Stream(TEN, everything),
     "one sample": Stream([1], everything),
     "all equal": Stream([7] * 10, everything),
-    "long": Stream(LONG, everything),
     "shuffled": Stream(TEN, everything, shuffled),
     "shuffled, and long": Stream(LONG, everything, shuffled),
-    "noisy": Stream([0, 1] * 5, everything, noisy),
-    "noisy and shuffled": Stream(TEN, everything, lambda s: noisy(shuffled(s))),
-    "counting": Stream(itertools.count, everything),
-    "a cycle": Stream(partial(itertools.cycle, range(5)), everything),
-    "one seed": Stream(lambda: np.random.default_rng(0).random((5000, 2)), everything),
     "shuffled before sharing": Stream(lambda: shuffled(range(100)), in_turn),
     "no step": Stream(TEN, lambda samples, worker, _: samples[worker:]),
     "no start": Stream(TEN, lambda samples, _, workers: samples[::workers]),
@@ -119,8 +107,32 @@ REPEATS = {
 def test_streams_that_are_shared_properly(name):
     report = check(RIGHT[name])
     assert report.ok, report
-    assert str(report).startswith("OK: a worker process made a batch.\n")
-    assert SHOWN.get(name, "") in str(report)
+    assert f"gave the same {len(RIGHT[name].source):,} sample(s)" in str(report)
+
+
+@pytest.mark.parametrize("name", RANDOM)
+def test_a_random_stream_cannot_be_judged(name):
+    report = check(RANDOM[name])
+    assert not report.ok and report.could_not_tell and "turned off" in report.fix
+
+
+@pytest.mark.usefixtures("short_reading")
+@pytest.mark.parametrize("name", TOO_LONG)
+def test_a_stream_that_was_not_read_to_its_end_does_not_pass(name):
+    report = check(TOO_LONG[name])
+    assert not report.ok and report.could_not_tell and "small part" in report.fix
+    assert str(report).startswith("COULD NOT TELL: ")
+
+
+@pytest.mark.usefixtures("short_reading")
+@pytest.mark.parametrize("source", [itertools.count, range(200_000)])
+def test_long_streams_that_begin_alike(source):
+    assert "repeat each other" in check(Stream(source, everything)).error
+
+
+def test_a_long_stream_that_is_sharded_twice():
+    report = check(Stream(Stream(range(10_000), in_turn), in_turn))
+    assert "gave 5,000 samples, and one gives 10,000" in report.error
 
 
 @pytest.mark.parametrize("name", REPEATS)

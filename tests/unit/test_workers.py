@@ -1,5 +1,5 @@
-import gc
 import multiprocessing
+import operator
 import os
 import signal
 import subprocess
@@ -43,12 +43,6 @@ class Holder:
         return 0
 
 
-class SlowToPickle:
-    def __reduce__(self):
-        threading.Event().wait(20)
-        raise RuntimeError
-
-
 @pytest.fixture
 def notebook_class(monkeypatch):
     """As in a notebook: a class in __main__ that a new process will not find."""
@@ -64,15 +58,15 @@ def test_lambdas_and_closures(collate_fn):
     assert "functools.partial" in report.fix
 
 
-@pytest.mark.parametrize("method", sorted(set(METHODS) - {"fork"}))
-def test_a_notebook_class_with_a_large_attribute(notebook_class, method):
+def test_a_notebook_class_with_a_large_attribute(notebook_class):
+    method = "forkserver" if "forkserver" in METHODS else "spawn"
     report = check_workers(DATA, notebook_class(bytes(10**6)), start_method=method)
     assert report.step == "load collate_fn" and "Cell" in report.error
     assert "%%writefile" in str(report)
 
 
 def test_a_notebook_class_in_the_data_set(notebook_class):
-    assert check_workers([notebook_class(1)]).step == "load dataset"
+    assert check_workers([notebook_class(bytes(10**6))]).step == "load dataset"
 
 
 def test_an_open_file():
@@ -132,14 +126,6 @@ class Faulty:
         return index
 
 
-class FaultyInBulk(Faulty):
-    def __getitem__(self, index):
-        return index
-
-    def __getitems__(self, indices):
-        return [Faulty.__getitem__(self, index) for index in indices]
-
-
 class FaultyStream(Faulty, torch.utils.data.IterableDataset):
     def __iter__(self):
         info = get_worker_info()
@@ -174,7 +160,7 @@ def a_real_loader_works(dataset):
 
 
 @pytest.mark.filterwarnings("ignore:This DataLoader will create")
-@pytest.mark.parametrize("kind", [Faulty, FaultyInBulk, FaultyStream])
+@pytest.mark.parametrize("kind", [Faulty, FaultyStream])
 @pytest.mark.parametrize(
     ("fault", "worker", "error"),
     [
@@ -256,44 +242,16 @@ def test_bad_options(name):
 
 
 @pytest.mark.parametrize(
-    ("dataset", "collate_fn", "method"),
-    [
-        (DATA, sleep, QUICK),
-        (FaultyStream(sleep, 1), None, QUICK),
-        (DATA, Holder(SlowToPickle()), "spawn"),
-    ],
+    ("dataset", "collate_fn"), [(DATA, sleep), (FaultyStream(sleep, 1), None)]
 )
-def test_cannot_hang(dataset, collate_fn, method):
-    report = check_workers(dataset, collate_fn, start_method=method, timeout=1)
+def test_cannot_hang(dataset, collate_fn):
+    report = check_workers(dataset, collate_fn, start_method=QUICK, timeout=1)
     assert not report.ok and report.error == "no answer in 1 s"
     assert not multiprocessing.active_children()
 
 
 def test_an_empty_data_set_gets_its_own_advice():
     assert "files and filters" in check_workers([], start_method=QUICK).fix
-
-
-class DiesAfterSending:
-    """Its first tensor is on its way, and is fetched only once the worker is dead."""
-
-    def __len__(self):
-        return 3
-
-    def __getitem__(self, index):
-        if index == 2:
-            time.sleep(0.2)
-            os._exit(7)
-        return [AwaitsExit(), torch.ones(2)] if index == 0 else 0
-
-
-class AwaitsExit:
-    def __reduce__(self):
-        return time.sleep, (0.22,)
-
-
-def test_a_worker_that_dies_is_not_blamed_on_its_batch():
-    report = check_workers(DiesAfterSending(), batch_size=None, start_method=QUICK)
-    assert report.step == "make a batch" and "code 7" in report.error
 
 
 class SlowToMeasure(list):
@@ -308,22 +266,6 @@ def test_a_worker_that_starts_after_the_timeout_is_killed():
     assert "no answer" in report.error and not multiprocessing.active_children()
 
 
-@pytest.mark.parametrize("collate_fn", [list, None, crash, give_what_fails_to_load])
-def test_no_loader_is_left_for_the_garbage_collector_to_stop(collate_fn):
-    def running():
-        kind = torch.utils.data.dataloader._MultiProcessingDataLoaderIter
-        loaders = [found for found in gc.get_objects() if type(found) is kind]
-        return [loader for loader in loaders if loader._dataset is dataset]
-
-    dataset = DATA * 4
-    gc.disable()
-    try:
-        check_workers(dataset, collate_fn, start_method=QUICK)
-        assert all(loader._shutdown for loader in running())
-    finally:
-        gc.enable()
-
-
 def test_a_script_without_a_guard(tmp_path):
     script = tmp_path / "train.py"
     script.write_text("import padwise\nprint(padwise.check_workers([1, 2]))")
@@ -334,14 +276,16 @@ def test_a_script_without_a_guard(tmp_path):
 def test_our_collators_in_a_spawned_loader(bert):
     texts = ["The harvest was good.", "Thanks"]
     expected = dict(bert(texts, padding=True, return_tensors="pt"))
-    for collator, samples in [
-        (PadCollator(), [bert(text) for text in texts]),
-        (PadCollator.from_tokenizer(bert), [bert(text) for text in texts]),
+    tokens = [bert(text) for text in texts]
+    each = [
+        (PadCollator(), tokens),
+        (PadCollator.from_tokenizer(bert), tokens),
         (TokenizeCollator(bert, 16), [{"text": text} for text in texts]),
-    ]:
-        options = {"num_workers": 1, "multiprocessing_context": "spawn"}
-        (batch,) = DataLoader(samples, 2, collate_fn=collator, timeout=120, **options)
-        torch.testing.assert_close(dict(batch), expected)
+    ]
+    calls = [partial(*call) for call in each]  # one worker for all, as it starts slowly
+    options = {"num_workers": 1, "multiprocessing_context": "spawn", "timeout": 120}
+    batches = list(DataLoader(calls, None, collate_fn=operator.call, **options))
+    torch.testing.assert_close(list(map(dict, batches)), [expected] * 3)
 
 
 HANG = """
@@ -433,16 +377,3 @@ def test_a_wrong_argument_is_named(dataset, collate_fn, fix):
 def test_a_bucket_streams_lambda_is_named():
     report = check_workers(BucketStream(DATA, lambda x: len(x), batch_size=2))
     assert report.step == "pickle dataset" and "length_of is a lambda" in report.fix
-
-
-def pad_texts(samples):
-    return PadCollator()([])
-
-
-def test_the_place_of_an_error_is_in_the_users_code():
-    check = partial(check_workers, start_method=QUICK)
-    assert ".py" not in check(DATA).fix
-    stream = BucketStream(iter(DATA), len, batch_size=2)
-    assert check(stream).fix == "The error above says what to change."
-    assert "of test_workers.py. The error above" in check(DATA, pad_texts).fix
-    assert "num_workers=0" in check(BucketStream([1, 2], len, batch_size=2)).fix

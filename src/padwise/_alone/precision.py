@@ -7,24 +7,24 @@ from typing import Any
 import torch
 from torch import backends
 
-Fn = Callable[[torch.Tensor, torch.Tensor], Any]
 CASTS = (torch.Tensor.float, torch.Tensor.half, torch.Tensor.bfloat16)
 LOOK_UPS = ("__get__", "__getitem__", "size", "dim", "embedding")
 WRITES = ("__setitem__", "__iadd__", "__isub__", "__imul__", "__itruediv__")
 
 
-def in_precision(fn: Fn, dtype: torch.dtype) -> Fn:
-    """`fn`, with each PyTorch call in it calculating in `dtype`."""
+class CoarsestFloat(torch.overrides.TorchFunctionMode):
+    """Notes the least precise dtype that any call gives, as the result may hide it."""
 
-    def precise_fn(values: torch.Tensor, mask: torch.Tensor) -> Any:
-        # A usual run comes first, so that fn fills its caches in its own dtype.
-        fn(values.clone(), mask.clone())
-        mode = Promote(dtype)
-        values = mode.promote(values)
-        with mode:
-            return fn(values, mask)
+    dtype, eps = torch.float64, torch.finfo(torch.float64).eps
 
-    return precise_fn
+    def __torch_function__(
+        self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
+    ) -> Any:
+        result = func(*args, **(kwargs or {}))
+        is_float = torch.is_tensor(result) and result.is_floating_point()
+        if is_float and torch.finfo(result.dtype).eps > self.eps:
+            self.dtype, self.eps = result.dtype, torch.finfo(result.dtype).eps
+        return result
 
 
 class Promote(torch.overrides.TorchFunctionMode):

@@ -24,26 +24,28 @@ MOST_ITEMS = 100
 LARGEST_COPIED = 2**20
 
 
-def models_named_by(item: Any, depth: int = 4) -> list[nn.Module]:
-    """The models that `item` is, holds or refers to by name."""
+def models_named_by(item: Any, name: str, depth: int = 4) -> dict[nn.Module, str]:
+    """The models that `item` is, holds or refers to, each with its variable's name."""
     if isinstance(item, nn.Module):
-        return [item]
-    parts: Any = []
+        return {item: name}
+    parts: Any = ()
     if isinstance(item, partial):
         parts = [item.func, *item.args, *item.keywords.values()]
     elif inspect.ismethod(item):
         parts = [item.__self__]
     elif inspect.isfunction(item):
         names = inspect.getclosurevars(item)
-        parts = [*names.nonlocals.values(), *names.globals.values()]
-        parts += item.__defaults__ or ()
+        parts = {**names.globals, **names.nonlocals, 0: item.__defaults__}
     elif isinstance(item, dict | list | tuple):
-        parts = item.values() if isinstance(item, dict) else item
+        parts = item
     elif not inspect.ismodule(item) and not inspect.isclass(item):
-        parts = getattr(item, "__dict__", {}).values()
-    if not depth or len(parts) > MOST_ITEMS:
-        return []
-    return [model for part in parts for model in models_named_by(part, depth - 1)]
+        parts = getattr(item, "__dict__", ())
+    found: dict[nn.Module, str] = {}
+    if depth and len(parts) <= MOST_ITEMS:
+        for key, part in parts.items() if isinstance(parts, dict) else enumerate(parts):
+            own_name = key if isinstance(key, str) else name
+            found |= models_named_by(part, own_name, depth - 1)
+    return found
 
 
 @contextmanager

@@ -315,7 +315,5 @@ def in_source_order(stream: BucketStream) -> BucketStream | None:
     if has_indices(stream._source.samples):
         return None
     unsorted = copy.copy(stream)
-    unsorted._buffer_size, unsorted._source = 1, copy.copy(stream._source)
-    if must_be_told(stream):
-        unsorted._source.sharded = "workers"
+    unsorted._buffer_size = 1
     return unsorted

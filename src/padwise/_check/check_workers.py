@@ -3,20 +3,24 @@
 import math
 import multiprocessing
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from functools import partial
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from torch.utils.data import DataLoader, IterableDataset
 
+from padwise._alone.compare import CouldNotTell
 from padwise._arguments import read_optional_count
 from padwise._batch.bucket_stream import BucketStream, in_source_order, must_be_told
-from padwise._check.workers.shares import (
-    find_bad_share,
-    needs_comparing,
-    what_was_shown,
+from padwise._check.workers.shares import SHARE, check_shares
+from padwise._check.workers.watched_loader import (
+    EMPTY,
+    STOPPED,
+    WORKER_NAME,
+    Failure,
+    WatchedLoader,
 )
-from padwise._check.workers.watched_loader import EMPTY, STOPPED, Failure, WatchedLoader
+
+READING_SHARE = 0.1  # of the timeout, to read on after the first batches
 
 _IMPORTABLE = (
     "Move the definition to the top level of a .py file and import it from there. "
@@ -37,16 +41,12 @@ _FIXES = {
     ),
     "pickle collate_fn": _NO_LAMBDA + " Keep open files and locks off the collator.",
     "pickle worker_init_fn": _NO_LAMBDA,
-    "load dataset": _IMPORTABLE,
-    "load collate_fn": _IMPORTABLE,
-    "load worker_init_fn": _IMPORTABLE,
     "make a batch": (
-        "Loop over your DataLoader with num_workers=0 to get the traceback. If that "
-        "works, the code fails only in a worker: use num_workers=2, and look for state "
-        "that only the main process has, or for a use of get_worker_info()."
+        "For the traceback, loop over your DataLoader with num_workers=0. If that "
+        "works, look for state that only the main process has, or get_worker_info()."
     ),
     "send the batch back": "Return tensors, numbers, strings and containers of them.",
-    "share the stream": (
+    SHARE: (
         "Each worker runs the whole of __iter__, and must take its own share. Start "
         "from all the samples, in the same order in each worker, and shuffle only "
         "after these lines:\n"
@@ -57,16 +57,17 @@ _FIXES = {
         "again. If a worker_init_fn does it, pass that to check_workers."
     ),
 }
-_STREAM_FIX = (
-    "If the BucketStream's length_of is a lambda or a local function, use a def at the "
-    "top level of a .py file. If its samples are a generator, pass a list or an "
-    "IterableDataset. Otherwise the fault is in the data set that it reads. "
-)
-_SHARDED_FIX = (
-    "If the source gives every worker all the samples, give the BucketStream "
-    "sharded=False. If it takes its own share, pass sharded='workers'. To write such a "
-    "source: "
-)
+_FIRST_FOR_A_BUCKET_STREAM = {
+    "pickle dataset": (
+        "If the BucketStream's length_of is a lambda or a local function, use a def in "
+        "a .py file. Replace a generator with a list or an IterableDataset. "
+    ),
+    SHARE: (
+        "If the source gives every worker all the samples, give the BucketStream "
+        "sharded=False. If it takes its own share, pass sharded='workers', or "
+        "sharded=True if it takes its rank's share too. To write such a source: "
+    ),
+}
 _TIMEOUT_FIX = (
     "If the data is just slow, raise timeout. Otherwise look for a deadlock: under "
     "fork, set TOKENIZERS_PARALLELISM=false and run no TensorFlow op in the worker."
@@ -81,6 +82,7 @@ class WorkerReport:
     step: str = ""
     error: str = ""
     fix: str = ""
+    could_not_tell: bool = False
     _shown: str = field(default="", compare=False)  # about a stream that passed
 
     def __bool__(self) -> bool:
@@ -89,6 +91,10 @@ class WorkerReport:
     def __repr__(self) -> str:
         if self.ok:
             return f"OK: a worker process made a batch.\n{self._shown}".rstrip()
+        if self.could_not_tell:
+            return (
+                f"COULD NOT TELL: a worker made a batch, but {self.error}\n{self.fix}"
+            )
         return f"FAILED to {self.step}.\nError: {self.error}\nFix: {self.fix}"
 
 
@@ -106,20 +112,12 @@ def check_workers(
     Passing under spawn means that the pair also loads on macOS and Windows. In a
     script, call this under ``if __name__ == "__main__":``, as any spawned worker needs.
 
-    It takes a batch from each worker. Then it reads on for three seconds at most, up to
-    2,000 samples. It says nothing about the samples after those.
+    It takes a batch from each worker, and reads on for a tenth of ``timeout``. From a
+    map-style data set it reads 2,000 samples at most, and says nothing about the rest.
 
     For a stream (an ``IterableDataset``), it also checks that the workers do not repeat
-    each other or lose samples. To know what the stream really holds, it may read it
-    again with one worker. A pass says how much of this it could check. Four cases are
-    beyond it:
-
-    - Lost samples show only if the stream ends within what was read.
-    - Repeats do not show if every field is changed at random, or cannot be pickled.
-    - If each worker shuffles a longer stream, too few repeats may be among what was
-      read. To be sure, check a stream of about a hundred samples.
-    - A longer stream is reported if its two shares truly begin with the same samples,
-      as when it is made of two equal files.
+    each other or lose samples. A stream passes only if it was read to its end, and two
+    workers gave the same samples as one. So check a long one over a part of its data.
 
     Args:
         dataset: What you give to ``DataLoader``, map-style or iterable.
@@ -133,9 +131,11 @@ def check_workers(
 
     Returns:
         A report to print or assert. ``ok`` says whether all went well. If not, ``step``
-        is what failed, ``error`` is why, and ``fix`` is how to fix it.
+        is what failed, ``error`` is why, and ``fix`` is how to fix it. For a stream
+        that is too long or is random, ``could_not_tell`` is True, ``ok`` is False, and
+        ``fix`` says how to settle it.
     """
-    if getattr(multiprocessing.current_process(), "_inheriting", False):
+    if multiprocessing.current_process().name == WORKER_NAME:
         raise SystemExit(1)  # we are the worker, importing a script that has no guard
     timeout = math.inf if timeout is None else float(timeout)
     if not timeout > 0:
@@ -145,51 +145,35 @@ def check_workers(
         return WorkerReport(False, "make a batch", *mistake)
     if isinstance(dataset, BucketStream) and batch_size == 2:
         batch_size = None
-    watch = partial(
-        WatchedLoader,
-        worker_init_fn=worker_init_fn,
-        start_method=start_method,
-        timeout=timeout,
+    seconds = READING_SHARE * (timeout if timeout < math.inf else 60)
+    loader = WatchedLoader(
+        dataset, collate_fn, batch_size, worker_init_fn, start_method, timeout, seconds
     )
-    loader = partial(watch, dataset, collate_fn, batch_size=batch_size)
+    try:
+        return WorkerReport(True, _shown=_check(loader))
+    except CouldNotTell as doubt:
+        error, fix = doubt.args
+        return WorkerReport(False, SHARE, error, fix, could_not_tell=True)
+    except Failure as failure:
+        return WorkerReport(False, failure.step, failure.error, _fix(failure, dataset))
 
-    if isinstance(dataset, BucketStream) and must_be_told(dataset):
-        return _find_sharded(dataset, watch)
-    together = loader(workers=2).run()
-    if together.failure:
-        return _report(together.failure, dataset)
-    if isinstance(dataset, BucketStream):
+
+def _check(loader: WatchedLoader) -> str:
+    """What a pass showed about a stream. Anything but a pass is raised."""
+    stream = loader.dataset
+    if isinstance(stream, BucketStream):
+        if must_be_told(stream):
+            error = "BucketStream has not been told whether its source is sharded"
+            raise Failure(SHARE, error)
+        replace(loader, seconds=loader.seconds / 2).run()
         # Sorting hides repeats among the first samples, so compare them unsorted.
-        unsorted = in_source_order(dataset)
-        if unsorted is None:
-            return WorkerReport(
-                True, _shown="BucketStream gives each worker its share."
-            )
-        loader = partial(watch, unsorted, len, batch_size=None)
-        together = loader(workers=2).run()
-    if not isinstance(dataset, IterableDataset):
-        return WorkerReport(ok=True)
-    alone = loader(workers=1).run() if needs_comparing(together) else None
-    if alone is not None and (error := find_bad_share(together, alone)):
-        return _report(Failure("share the stream", error), dataset)
-    return WorkerReport(True, _shown=what_was_shown(together, alone))
-
-
-def _find_sharded(stream: BucketStream, watch: Any) -> WorkerReport:
-    """Workers refuse this stream, so find out what its `sharded` should be."""
-    loader = partial(watch, in_source_order(stream), len, batch_size=None)
-    together = loader(workers=2).run()
-    if together.failure:
-        return _report(together.failure, stream)
-    alone = loader(workers=1).run() if needs_comparing(together) else None
-    if alone is not None and (error := find_bad_share(together, alone)):
-        return _report(Failure("share the stream", error), stream)
-    error = "BucketStream has not been told whether its source is sharded"
-    fix = (
-        f"{what_was_shown(together, alone)} If the source takes its worker's share, "
-        "pass sharded='workers', or sharded=True if it takes its rank's share too."
-    )
-    return WorkerReport(False, "share the stream", error, fix.lstrip())
+        if (unsorted := in_source_order(stream)) is None:
+            return "BucketStream gives each worker its share."
+        loader = replace(loader, dataset=unsorted, collate_fn=len, batch_size=None)
+    loader.run()
+    if not isinstance(stream, IterableDataset):
+        return ""
+    return f"Two workers gave the same {check_shares(loader):,} sample(s) as one does."
 
 
 def _wrong_argument(dataset: Any, collate_fn: Any) -> tuple[str, str] | None:
@@ -215,23 +199,17 @@ def _wrong_argument(dataset: Any, collate_fn: Any) -> tuple[str, str] | None:
     return None
 
 
-def _report(failure: Failure, dataset: Any) -> WorkerReport:
-    fix = _FIXES[failure.step]
-    if failure.step == "pickle dataset" and isinstance(dataset, BucketStream):
-        fix = _STREAM_FIX + fix
-    if failure.step == "share the stream" and isinstance(dataset, BucketStream):
-        fix = _SHARDED_FIX + fix
-    if failure.timed_out:
-        fix = _TIMEOUT_FIX
-    if failure.has_advice:
-        fix = "The error above says what to change."
+def _fix(failure: Failure, dataset: Any) -> str:
+    if failure.error.startswith("no answer in"):
+        return _TIMEOUT_FIX
     if failure.error.endswith(EMPTY):
-        fix = "Check its files and filters, and that nothing has used up its stream."
+        return "Check its files and filters, and that nothing has used up its stream."
     if failure.error.endswith(STOPPED):
-        fix = (
+        return (
             "That ends the epoch early, with no error. Look for a call to next() on "
             "something that has run out, and read the sample by its index instead."
         )
-    if failure.place:
-        fix = f"The error came from {failure.place}. {fix}"
-    return WorkerReport(False, failure.step, failure.error, fix)
+    fix = _FIXES.get(failure.step, _IMPORTABLE)  # the other steps load something
+    if isinstance(dataset, BucketStream):
+        fix = _FIRST_FOR_A_BUCKET_STREAM.get(failure.step, "") + fix
+    return f"The error came from {failure.place}. {fix}" if failure.place else fix

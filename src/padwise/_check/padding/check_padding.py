@@ -2,27 +2,30 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
+from types import SimpleNamespace
 from typing import Any
 
 import torch
+from torch import nn
 
-from padwise._alone.precision import without_tf32
-from padwise._alone.state import (
-    models_kept,
-    models_named_by,
-    random_numbers_kept,
-    without_compiling,
-)
-from padwise._check.padding import experiments, rounding
-from padwise._check.padding.observer import Observer
-from padwise._check.padding.report import PaddingReport
-from padwise._check.padding.tolerance import Limit
-from padwise._check.padding.trial import ONE_FIELD, Trial
-from padwise._check.padding.widths import widths_to_try
+from padwise._alone.layers import Trace, first_difference
+from padwise._alone.state import models_named_by, undisturbed
+from padwise._check.padding.outputs import USE_CHECK_BATCHES
+from padwise._check.padding.report import PaddingReport, could_not_tell
+from padwise._check.padding.trial import Trial
+from padwise._check.padding.verdict import AMOUNT, OTHERS, judge, other_pad_values
+from padwise._pad.layout import resolve_axes
 from padwise._pad.options import Axes, PadOptions, Side
+from padwise._pad.pad import pad_field
 
-SHORT_LENGTHS = (2, 8, 32, 128, 512)  # the first that fn accepts is used
+_ONE_FIELD = (
+    "Give check_padding only the numbers that fn reads, such as "
+    f'[s["input_ids"] for s in samples]. {USE_CHECK_BATCHES}'
+)
+_INVERTED = "Check that the mask is not inverted."
 
 
 def check_padding(
@@ -31,47 +34,31 @@ def check_padding(
     *,
     value: float = 0,
     side: Side = "right",
+    length: int | None = None,
     axes: Axes = None,
     device: torch.device | str | None = None,
     tolerance: float | None = None,
 ) -> PaddingReport:
     """Run each sample alone and in a padded batch, and compare the answers.
 
-    In a test, write ``assert report.ok, str(report)``. Let ``fn`` return scores, not
-    classes: a leak often moves a score and leaves its ``argmax`` as it was. If you
-    generate text, check with ``side="left"`` too.
+    In a test, write ``assert report.ok, str(report)``. For a loss, or a model with
+    several inputs, use `check_batches`.
 
-    A long sample can hide a leak, as in a maximum that no pad wins. So the samples are
-    also tried cut short, if ``fn`` accepts that.
+    Rounding moves a right model's answer too. So in half precision, or when an answer
+    moves, the check runs again in float64, where only a leak is left. It leaves the
+    model's weights, buffers, gradients and mode, and the random state, as they were.
 
-    Rounding moves a right model's answer too. So for a model in half precision, or when
-    an answer moves, the check runs again with each PyTorch call in float64, where only
-    a leak is left. TF32 and ``torch.compile`` are off during the check. It leaves the
-    model's weights, buffers, gradients and mode, and the global random generators, as
-    they were.
-
-    It is a test, not a proof. It cannot see:
-
-    - a bug that these samples, on this side, do not bring out;
-    - a bug that is the same alone and batched, or that is only in the gradients, the
-      loss or the outputs at the pads;
-    - a change in an output that is not numbers, such as text beside a score;
-    - a leak below float32's rounding or, with left padding, a shift of positions that
-      moves the answer by less than the model's own rounding;
-    - a small leak in a model that cannot run more precisely, as with FlashAttention or
-      TorchScript. The report then says that the tolerance was loose: in half precision
-      it can be 12% of the values.
-
-    It does not undo what ``fn`` writes outside a module, or into a parameter of over a
-    million values.
+    It is a test, not a proof. It cannot see a bug that these samples do not bring out,
+    that is the same alone and batched, or that is as small as float32's rounding.
 
     Args:
         fn: Called as ``fn(values, mask)``, without gradients; the mask is True on real
-            data. It gives one row per sample: a tensor, an array or a list with an item
-            per sample, or a tuple, list or mapping of those. Rows may have an entry per
-            position; those of pads are ignored.
+            data. It gives one row of scores per sample: a tensor, an array or a list
+            with an item per sample, or a tuple, list or mapping of those. Rows may have
+            an entry per position; those of pads are ignored.
         sequences: Two or more real samples of ids or floats, best of unequal length.
-        value, side, axes: As in `pad`. Use what your collator uses.
+        value, side, length, axes: As in `pad`. Use what your collator uses. The verdict
+            is for this side. On the CPU, a pass also says what the other side gives.
         device: Where to put the batch. By default, with the parameters of the model
             that ``fn`` is or names, and otherwise where the samples are.
         tolerance: The largest absolute difference to accept, in the model's own
@@ -81,159 +68,191 @@ def check_padding(
         A report to print or assert. ``ok`` is the verdict. On failure, ``sample`` moved
         most, by ``difference``, and ``follows`` holds what the answer depends on:
         ``"amount of padding"``, ``"pad value"``, ``"other samples"`` or
-        ``"randomness"``. If only the batch raises an error, the report quotes it.
-        Print a pass once too: it says when the output could not show a leak.
+        ``"randomness"``. The text names the first layer that differs, if one does.
+        If a leak could not have shown, as in whole numbers or below the rounding of
+        half precision, ``could_not_tell`` is True, ``ok`` is False, and the text says
+        how to settle it.
     """
-    options = PadOptions(value, side, axes=axes).checked()
+    options = PadOptions(value, side, length, axes=axes).checked()
     if tolerance is not None and not tolerance >= 0:  # NaN would accept anything
         raise ValueError(f"tolerance must be 0 or more, or None, not {tolerance}.")
-    if isinstance(sequences, Mapping):
-        raise TypeError(f"this is one mapping, not a list of samples. {ONE_FIELD}")
-    named = models_named_by(fn)
+    samples, options, home = _read_samples(sequences, options)
+    named = models_named_by(fn, "model")
     devices = {p.device for model in named for p in model.parameters()}
-    if device is None and len(devices) == 1:
-        (device,) = devices
-    trial = Trial(fn, list(sequences), options, device)
-    with (
-        torch.no_grad(),
-        without_tf32(),
-        without_compiling(),
-        random_numbers_kept(),
-        models_kept(named) as models,
-    ):
-        report = _check(trial, models, tolerance)
+    if device is None:
+        device = devices.pop() if len(devices) == 1 else home
+    trial = Trial(fn, samples, options, device, tolerance)
+
+    with torch.no_grad(), undisturbed(list(named)) as models:
+        if (problem := _cannot_be_compared(trial)) is not None:
+            return problem
+        report = judge(trial, models)
         if report.ok:
-            report = _check_short_samples(report, trial, models, tolerance)
-        if report.ok and (doubt := experiments.blind_spot(trial)):
-            return _with_note(report, doubt)
-        return report
+            report = _test_the_pass(report, trial, models)
+        elif not report.could_not_tell:
+            report = replace(report, message=report.message + _layer(trial, named))
+    return report
 
 
-def _check(
-    trial: Trial, models: set[torch.nn.Module], tolerance: float | None
+def _read_samples(
+    sequences: Iterable[Any], options: PadOptions
+) -> tuple[list[Any], PadOptions, torch.device]:
+    """The samples, options that give them some padding, and the device they are on."""
+    if isinstance(sequences, Mapping):
+        raise TypeError(f"this is one mapping, not a list of samples. {_ONE_FIELD}")
+    samples = list(sequences)
+    if len(samples) < 2:
+        raise ValueError("a batch needs more samples than this. Pass at least two.")
+    try:
+        batch = pad_field(samples, options)
+    except (TypeError, ValueError) as error:
+        if "keep=" not in str(error) and "Separate fields" not in str(error):
+            raise
+        # That advice suits only a collator.
+        raise type(error)(f"{str(error).partition('. ')[0]}. {_ONE_FIELD}") from None
+    if not batch.lengths.all():
+        sample = (batch.lengths == 0).nonzero()[0, 0]
+        raise ValueError(f"sample {sample} is empty, so it cannot run alone. Omit it.")
+    if batch.mask.all():
+        width = int(batch.lengths.max())  # ids get one pad, as positions may run out
+        pads = 1 + (width // 8 if batch.values.is_floating_point() else 0)
+        options = options._replace(length=width + pads)
+    return samples, options._replace(dtype=batch.values.dtype), batch.values.device
+
+
+def _cannot_be_compared(trial: Trial) -> PaddingReport | None:
+    """A report if fn raises because of the batch, gives NaN or is random."""
+    for i in trial.everyone:
+        if error := _error_of(partial(trial.output, [i], length=None)):
+            inverted = replace(trial, fn=lambda values, mask: trial.fn(values, ~mask))
+            if not _error_of(partial(inverted.call, [i], length=None)):
+                advice = f"It runs with ~mask. {_INVERTED}"
+            elif not _error_of(partial(trial.call, [i, i], length=None)):
+                advice = "Two run. Look for a squeeze(), or call model.eval()."
+            else:
+                error.add_note(f"check_padding had given fn sample {i} and its mask.")
+                error.add_note(USE_CHECK_BATCHES)
+                raise error
+            message = f"sample {i} alone raises {_describe(error)}\n{advice}"
+            return PaddingReport(False, message, i, math.inf)
+
+    if error := _error_of(partial(trial.output, trial.everyone)):
+        message = f"each sample runs alone, but the batch raises {_describe(error)}\n"
+        if _error_of(partial(trial.call, [0] * len(trial.samples), length=None)):
+            message += "Check the mask's shape: heads need mask[:, None, None, :]."
+            return PaddingReport(False, message, None, math.inf, (OTHERS,))
+        if (trial.batch.lengths == trial.batch.lengths[0]).all():
+            return could_not_tell(f"{message}It may be too wide: add a shorter sample.")
+        message += "Check the mask, and that fn takes this pad value, side and width."
+        return PaddingReport(False, message, None, math.inf, (AMOUNT,))
+
+    for i in trial.everyone:
+        if any(row.isnan().any() for row in trial.alone(i)):
+            message = f"sample {i} gives NaN even alone. {_INVERTED}"
+            return PaddingReport(False, message, i, math.nan)
+    first = trial.answers(trial.output(trial.everyone))
+    for _ in range(3):  # light dropout can give the same answer twice
+        gaps = list(map(trial.gap, trial.answers(trial.call(trial.everyone)), first))
+        if gap := max(gaps):
+            message = (
+                "the same batch gives different answers, so fn is random. Turn off "
+                "dropout with model.eval(), and any sampling."
+            )
+            return PaddingReport(False, message, gaps.index(gap), gap, ("randomness",))
+    return None
+
+
+def _error_of(run: Callable[[], object]) -> Exception | None:
+    try:
+        run()
+    except (MemoryError, torch.OutOfMemoryError):
+        raise
+    except Exception as error:
+        return error
+    return None
+
+
+def _describe(error: Exception) -> str:
+    return f"{type(error).__name__}: {error}"
+
+
+def _test_the_pass(
+    passed: PaddingReport, trial: Trial, models: set[nn.Module]
 ) -> PaddingReport:
-    # 1. Does fn give answers that can be compared?
-    seen = Observer()
-    if (failure := experiments.mask_hides_data(trial, seen)) is not None:
-        return failure
-    for experiment in (experiments.batch_raises, experiments.gives_nan):
-        if (failure := experiment(trial)) is not None:
-            return failure
-    trial = _with_limits(trial, tolerance, seen)
-    if (failure := experiments.is_random(trial)) is not None:
-        return failure
-
-    # 2. Can they be compared as they are?
-    widths = widths_to_try(trial, models, seen.is_half)
-    if tolerance is not None:
-        return _compare(trial, widths)
-    if not seen.is_half:
-        tight = rounding.allowing_almost_nothing(trial, seen.eps)
-        if not any(experiments.moved_samples(tight, width) for width in widths):
-            return _agreement(trial)
-
-    # 3. If not, take the rounding away. TorchScript's calls are out of reach.
-    is_script = any(isinstance(model, torch.jit.ScriptModule) for model in models)
-    precise = None if is_script else rounding.more_precise(trial, widths, seen.eps)
-    if precise is None:
-        return _compare_loosely(trial, widths, seen)
-    return _compare_precisely(precise, trial, widths, seen)
-
-
-def _with_limits(trial: Trial, tolerance: float | None, seen: Observer) -> Trial:
-    if tolerance is None:
-        return rounding.allowing_rounding(trial, seen.eps)
-    return trial.with_limits([Limit(tolerance)] * len(trial.alone(0)))
-
-
-def _check_short_samples(
-    passed: PaddingReport,
-    trial: Trial,
-    models: set[torch.nn.Module],
-    tolerance: float | None,
-) -> PaddingReport:
-    """A right model may need a least length, so a cut alone is not enough to fail it.
-
-    It fails only if it reads the pads of the whole samples too.
-    """
-
-    def reads_pads() -> bool:
-        seen = Observer()
-        experiments.mask_hides_data(trial, seen)
-        widest = widths_to_try(trial, models, is_half=False)[-1]
-        return experiments.reads_pads(_with_limits(trial, tolerance, seen), widest)
-
-    # An index before a sample's start stops CUDA until a restart, so it needs a reason.
-    if not (trial.on_cpu or reads_pads()):
-        return passed
-    for length in (n for n in SHORT_LENGTHS if 2 * n <= trial.shortest):
-        try:
-            short = _check(trial.cut_to(length), models, tolerance)
-        except Exception:  # too short for this model
-            continue
-        if short.ok:
-            break
-        if experiments.VALUE not in short.follows or short.sample not in trial.everyone:
-            continue
-        moved = short.message.replace(" moved", f", cut to length {length}, moved", 1)
-        if reads_pads():
-            return replace(short, message=moved)
-        return _with_note(
-            passed,
-            f"But {moved.splitlines()[0]} If your data has very short samples, check "
-            "again with one of them.",
+    """No answer moved. See whether one could have, and say what the pass is for."""
+    outputs = zip(*map(trial.alone, trial.everyone), strict=True)
+    values = [[row.double().unique() for row in rows] for rows in outputs]
+    varied = [
+        row for rows in values if not all(map(rows[0].equal, rows)) for row in rows
+    ]
+    if all(row.equal(row.round()) for row in varied):
+        return could_not_tell(
+            f"fn gave {'whole numbers' if varied else 'every sample the same values'}, "
+            "so a leak may not show. Return scores, not classes. See that the last "
+            "layer is not all zeros, and that the mask is not inverted."
         )
-    return passed
 
-
-def _compare(trial: Trial, widths: list[int | None]) -> PaddingReport:
-    for width in widths:
-        if (failure := experiments.moves(trial, width)) is not None:
-            return failure
-    return _agreement(trial)
-
-
-def _compare_loosely(
-    trial: Trial, widths: list[int | None], seen: Observer
-) -> PaddingReport:
-    report = _compare(trial, widths)
-    cause = f"fn could not run more precisely than {seen.dtype}"
-    advice = "To set the limit yourself, pass tolerance=."
-    if seen.is_half:
-        advice = "To be sure, check a float32 copy of the model."
-    if report.ok:
-        return _with_note(report, f"The tolerance was loose, as {cause}. {advice}")
-    if experiments.VALUE not in report.follows and math.isfinite(report.difference):
-        return _with_note(report, f"It may also be rounding, as {cause}. {advice}")
-    return report
-
-
-def _compare_precisely(
-    precise: Trial, rough: Trial, widths: list[int | None], seen: Observer
-) -> PaddingReport:
-    for width in widths:
-        failure = experiments.moves(precise, width)
-        if failure is None:
-            continue
-        if experiments.OTHERS in failure.follows:  # or dropout that rounding had hidden
-            randomness = experiments.is_random(precise)
-            return failure if randomness is None else randomness
-        if not rounding.is_from_a_table(failure, precise, rough, width, seen.eps):
-            return failure
-    report = _agreement(rough)
-    if moved := experiments.moved_samples(rough, None):
-        note = f"Rounding in {seen.dtype} moves it by {max(moved.values()):.2g}."
-        return _with_note(report, note)
-    return report
-
-
-def _agreement(trial: Trial) -> PaddingReport:
-    """No answer moved. Say whether that is thanks to the mask or to the pad value."""
-    message = "each sample gives the same answer alone and batched."
-    if experiments.relies_on_pad_value(trial):
+    message = f"{passed.message}, with pads on the {trial.options.side}."
+    if _reads_pads(trial):
         message += f" That relies on padding with {trial.options.value}."
-    return PaddingReport(True, message)
+        # In a long sample, no pad may win a maximum.
+        for length in (n for n in (2, 8, 32) if n < trial.batch.lengths.min()):
+            with suppress(Exception):  # too short for this model
+                short = judge(_cut_to(trial, length), models)
+                if short.ok:
+                    break
+                cut = f"with the samples cut to length {length}, {short.message}"
+                return replace(short, message=cut)
+    return PaddingReport(True, f"{message}\n{_other_side(trial, models)}")
 
 
-def _with_note(report: PaddingReport, note: str) -> PaddingReport:
-    return replace(report, message=f"{report.message}\n{note}")
+def _reads_pads(trial: Trial) -> bool:
+    usual = trial.answers(trial.output(trial.everyone))
+    for value in other_pad_values(trial):
+        with suppress(Exception):  # the model may insist on its own pad value
+            other = trial.answers(trial.call(trial.everyone, value=value))
+            if any(map(trial.gap, other, usual)):
+                return True
+    return False
+
+
+def _cut_to(trial: Trial, length: int) -> Trial:
+    """A cut keeps both ends, where the tokens that a model looks for usually are."""
+    cuts, half = [], length // 2
+    for sample in trial.samples:
+        (row,) = pad_field([sample], trial.options._replace(length=None)).values
+        for axis in resolve_axes(trial.options.axes, row.ndim):
+            row = torch.cat([row.narrow(axis, x, half) for x in (0, -half)], axis)
+        cuts.append(row)
+    width = max(trial.batch.mask.shape[1:])
+    return replace(trial, samples=cuts, options=trial.options._replace(length=width))
+
+
+def _other_side(trial: Trial, models: set[nn.Module]) -> str:
+    side: Side = "left" if trial.options.side == "right" else "right"
+    ask = f"If you pad there, check with side={side!r}."
+    if torch.device(trial.device).type != "cpu":  # a bad index stops CUDA for good
+        return f"The {side} was not tried. {ask}"
+    try:
+        other = judge(replace(trial, options=trial.options._replace(side=side)), models)
+    except Exception as error:
+        return f"With pads on the {side}, fn raises {type(error).__name__}."
+    if other.could_not_tell:
+        return f"For the {side}, it could not tell. {ask}"
+    if other.ok:
+        return f"With pads on the {side}, no answer moves either."
+    return f"But with pads on the {side}, one moves by {other.difference:.2g}."
+
+
+def _layer(trial: Trial, named: dict[nn.Module, str]) -> str:
+    """A line that names the first layer that differs, if there is one."""
+    layers = [
+        x for model, name in named.items() for x in model.named_modules(prefix=name)
+    ]
+    models: Any = SimpleNamespace(named_modules=lambda: layers)
+    batch, alone = Trace(), [Trace() for _ in trial.everyone]
+    batch.record(models, partial(trial.call, trial.everyone))
+    for i, trace in enumerate(alone):
+        trace.record(models, partial(trial.call, [i], length=None))
+    point = first_difference(batch, alone)
+    return f"\nIt first differs {point}." if point else ""

@@ -1,73 +1,67 @@
-"""Split whatever the user's function returns into one answer for each sample."""
+"""Find one sample's numbers in whatever the user's function returns."""
 
 import dataclasses
-import numbers
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from numbers import Number
 from typing import Any
 
 import numpy as np
 import torch
 
-from padwise._pad.pad import pad
+from padwise._alone.tensors import with_leaves
 
-Answer = list[torch.Tensor]  # one sample's part of each output, on the CPU
-Path = tuple[int, ...]  # where an output lies among nested containers
+Pair = tuple[torch.Tensor, torch.Tensor]  # an output in a batch, and the same one alone
+USE_CHECK_BATCHES = (
+    "For a loss, or a model with several inputs, use "
+    "padwise.check_batches(loader, model, loss_of)."
+)
 
 
 class OutputError(ValueError):
     """The function ran, but its result has no row for each sample."""
 
 
-class OutputReader:
-    """A list may hold an item per sample, or several outputs, such as one per layer.
+def copied(output: Any) -> Any:
+    """The output, with a copy on the CPU for each array. fn may write to its own."""
 
-    It holds several outputs if its length ever differs from the number of samples. So
-    show the reader batches of two sizes before you keep what it returns.
-    """
+    def copy(path: Any, leaf: Any) -> Any:
+        if not hasattr(leaf, "__array__"):
+            return leaf if isinstance(leaf, Number | list | tuple) else None
+        array = leaf if torch.is_tensor(leaf) else torch.tensor(np.array(leaf))
+        real = torch.view_as_real(array) if array.is_complex() else array
+        return real.detach().to("cpu", copy=True)
 
-    def __init__(self) -> None:
-        self.lists_of_outputs: set[Path] = set()
+    return with_leaves(output, copy)
 
-    def read(self, output: Any, rows: int) -> list[Answer]:
-        answers = self._split(output, rows, ())
-        if not any(answers):
+
+def pairs(batched: Any, alone: Any, row: int, rows: int) -> Iterator[Pair]:
+    """A list has an item for each sample if it is as long as the batch in both runs."""
+    if torch.is_tensor(batched):
+        if (batched.shape[:1], alone.shape[:1]) != ((rows,), (1,)):
             raise OutputError(
-                f"fn gave no tensor for {rows} sample(s). Return one row per sample, "
-                "of numbers such as logits or token ids: not text or another object."
+                f"fn gave shape {tuple(batched.shape)} for {rows} samples, and "
+                f"{tuple(alone.shape)} for one. Return one row per sample, with the "
+                f"batch on axis 0, and do not squeeze it. {USE_CHECK_BATCHES}"
             )
-        return answers
-
-    def _split(self, output: Any, rows: int, path: Path) -> list[Answer]:
-        if isinstance(output, list | tuple):
-            if len(output) != rows:
-                self.lists_of_outputs.add(path)
-            if path not in self.lists_of_outputs:
-                return [_tensors(item) for item in output]
-
-        answers: list[Answer] = [[] for _ in range(rows)]
-        if hasattr(output, "__array__"):
-            tensor = _copy(output)
-            if tensor.shape[:1] != (rows,):
-                raise _no_rows(f"shape {tuple(tensor.shape)}", rows)
-            answers = [[row] for row in tensor]
-        for i, part in enumerate(_parts(output)):
-            for row, found in enumerate(self._split(part, rows, (*path, i))):
-                answers[row] += found
-        return answers
+        yield batched[row], alone[0]
+    elif isinstance(batched, list | tuple) and (len(batched), len(alone)) == (rows, 1):
+        ours, theirs = _tensors(batched[row]), _tensors(alone[0])
+        if len(ours) != len(theirs):  # such as a detector that finds another box
+            ours = [torch.full(tensor.shape, torch.nan) for tensor in theirs]
+        yield from zip(ours, theirs, strict=True)
+    else:
+        for part, part_alone in zip(_parts(batched), _parts(alone), strict=True):
+            yield from pairs(part, part_alone, row, rows)
 
 
-def _tensors(item: Any) -> Answer:
+def _tensors(item: Any) -> list[torch.Tensor]:
     """Everything in one sample's item."""
-    if hasattr(item, "__array__") or _is_numbers(item):
-        return [_copy(item)]
-    return [tensor for part in _parts(item) for tensor in _tensors(part)]
-
-
-def _is_numbers(item: Any) -> bool:
-    """A number, or a list of them at any depth, as `tolist` gives."""
-    if isinstance(item, list):
-        return all(map(_is_numbers, item))
-    return isinstance(item, numbers.Number)
+    if torch.is_tensor(item):
+        return [item]
+    try:
+        return [torch.from_numpy(np.array(item))]  # numbers, as `tolist` gives
+    except (TypeError, ValueError):
+        return [tensor for part in _parts(item) for tensor in _tensors(part)]
 
 
 def _parts(container: Any) -> list[Any]:
@@ -76,26 +70,3 @@ def _parts(container: Any) -> list[Any]:
     if dataclasses.is_dataclass(container):
         return [getattr(container, f.name) for f in dataclasses.fields(container)]
     return list(container) if isinstance(container, list | tuple) else []
-
-
-def _copy(array: Any) -> torch.Tensor:
-    if isinstance(array, list):  # it may be ragged inside
-        array = pad([array], dtype=_dtype_of(array)).values[0]
-    if not isinstance(array, torch.Tensor):
-        array = torch.tensor(np.array(array))
-    real = torch.view_as_real(array) if array.is_complex() else array
-    return real.detach().to("cpu", copy=True)
-
-
-def _dtype_of(item: Any) -> torch.dtype | None:
-    """Python's floats are float64, which `pad` would round unless told."""
-    while isinstance(item, list) and item:
-        item = item[0]
-    return torch.float64 if isinstance(item, float) else None
-
-
-def _no_rows(found: str, rows: int) -> OutputError:
-    return OutputError(
-        f"fn gave {found} for {rows} sample(s). Return one row per sample, with the "
-        "batch on axis 0: not a mean loss, and not a squeezed batch."
-    )

@@ -12,9 +12,15 @@ class PaddingReport:
     sample: int | None = None
     difference: float = 0.0
     follows: tuple[str, ...] = ()
+    could_not_tell: bool = False
 
     def __bool__(self) -> bool:
         return self.ok
 
     def __repr__(self) -> str:
-        return f"{'OK' if self.ok else 'FAILED'}: {self.message}"
+        not_ok = "COULD NOT TELL" if self.could_not_tell else "FAILED"
+        return f"{'OK' if self.ok else not_ok}: {self.message}"
+
+
+def could_not_tell(message: str) -> PaddingReport:
+    return PaddingReport(False, message, could_not_tell=True)

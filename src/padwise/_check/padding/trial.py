@@ -1,184 +1,119 @@
-"""Run the user's function on batches of its samples, and compare two answers."""
+"""Run the user's function on batches of its samples, and measure what moves."""
 
-import copy
 import math
-from collections.abc import Iterator
+from collections.abc import Callable
+from contextlib import nullcontext
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
+import numpy as np
 import torch
 
-from padwise._alone.precision import Fn
-from padwise._check.padding.outputs import Answer, OutputReader
-from padwise._check.padding.tolerance import Limit, gaps, largest
-from padwise._pad.layout import resolve_axes
+from padwise._alone.precision import Promote
+from padwise._check.padding.outputs import OutputError, copied, pairs
 from padwise._pad.options import PadOptions
 from padwise._pad.pad import Padded, pad_field
 
-ONE_FIELD = (
-    "Give check_padding only the numbers that fn reads, such as "
-    '[s["input_ids"] for s in samples] or tokenizer(texts)["input_ids"].'
-)
+Answer = list[torch.Tensor]  # one sample's part of each output, without the pads
+_EPS = torch.finfo(torch.float32).eps
 
 
+@dataclass
 class Trial:
-    """A function and its samples. Each run is compared with a sample's answer alone."""
+    fn: Callable[[torch.Tensor, torch.Tensor], Any]
+    samples: list[Any]
+    options: PadOptions
+    device: torch.device | str
+    tolerance: float | None
+    _outputs: dict[Any, Any] = field(init=False, default_factory=dict)
 
-    def __init__(
-        self,
-        fn: Fn,
-        samples: list[Any],
-        options: PadOptions,
-        device: torch.device | str | None,
-    ) -> None:
-        self.fn, self.samples, self.device = fn, samples, device
-        self.batch = _padded(samples, options)
-        self.options = options._replace(dtype=self.batch.values.dtype)
-        self.everyone = list(range(len(samples)))
-        self._check_samples()
-        self.shortest = int(self.batch.lengths.min())
-        self.longest = int(self.batch.lengths.max())
-
-        self.limits: list[Limit] = []  # one for each output
-        self.same_shape_share = 1.0  # of the limits, for two runs of one shape
-        self._reader = OutputReader()
-        self._answers: dict[Any, list[Answer]] = {}
-
-    def _check_samples(self) -> None:
-        if len(self.samples) < 2:
-            raise ValueError(
-                "sample 0 has no other sample to share a batch with. Pass at least two "
-                "samples."
-            )
-        if not self.batch.lengths.all():
-            sample = (self.batch.lengths == 0).nonzero()[0, 0]
-            raise ValueError(
-                f"sample {sample} is empty, so it cannot run alone. Omit it."
-            )
+    @cached_property
+    def batch(self) -> Padded:
+        return pad_field(self.samples, self.options)
 
     @property
-    def on_cpu(self) -> bool:
-        return torch.device(self.device or self.batch.values.device).type == "cpu"
+    def everyone(self) -> range:
+        return range(len(self.samples))
 
-    def cut_to(self, length: int) -> "Trial":
-        """Each sample cut short, and then the smallest one whole, to pad them.
-
-        A cut keeps both ends, where the tokens that a model looks for usually are.
-        """
-        cuts, half = [], length // 2
-        for sample in self.samples:
-            (row,) = pad_field([sample], self.options).values
-            for axis in resolve_axes(self.options.axes, row.ndim):
-                ends = [row.narrow(axis, start, half) for start in (0, -half)]
-                row = torch.cat(ends, axis)
-            cuts.append(row)
-        smallest = int(self.batch.mask.flatten(1).sum(1).argmin())
-        (whole,) = pad_field([self.samples[smallest]], self.options).values
-        return Trial(self.fn, [*cuts, whole], self.options, self.device)
-
-    def with_fn(self, fn: Fn) -> "Trial":
-        other = copy.copy(self)
-        other.fn, other._answers = fn, {}
-        return other
-
-    def with_limits(self, limits: list[Limit], same_shape_share: float = 1) -> "Trial":
-        other = copy.copy(self)
-        other.limits, other.same_shape_share = limits, same_shape_share
-        return other
-
-    def run(
-        self, rows: list[int], width: int | None = None, value: float | None = None
-    ) -> list[Answer]:
-        """The answers of these samples in one batch. A batch is run only once."""
-        key = (tuple(rows), width, value)
-        if key not in self._answers:
-            self._answers[key] = self.run_afresh(rows, width, value)
-        return self._answers[key]
-
-    def run_afresh(
-        self, rows: list[int], width: int | None = None, value: float | None = None
-    ) -> list[Answer]:
-        value = self.options.value if value is None else value
-        options = self.options._replace(length=width, value=value)
+    def call(self, rows: Any, precise: bool = False, **changes: Any) -> Any:
+        """What fn gives for these samples. `precise` is for float64."""
+        options = self.options._replace(**changes)
         batch = pad_field([self.samples[i] for i in rows], options)
-        try:
-            output = self.fn(batch.values.to(self.device), batch.mask.to(self.device))
-        except Exception as error:
-            error.add_note(f"check_padding had given fn the samples {rows}.")
-            raise
-        return self._reader.read(output, len(rows))
+        values, mask = batch.values.to(self.device), batch.mask.to(self.device)
+        mode = Promote(torch.float64)
+        with mode if precise else nullcontext():
+            output = self.fn(mode.promote(values) if precise else values, mask)
+        return copied(output)
 
-    def alone(self, sample: int) -> Answer:
-        return self.run([sample])[0]
+    def output(self, rows: Any, precise: bool = False, **changes: Any) -> Any:
+        """As `call`, but each batch runs only once."""
+        key = (tuple(rows), precise, *changes.items())
+        if key not in self._outputs:
+            if precise:  # first let fn fill its caches, in its own dtype
+                self.output(rows, **changes)
+            self._outputs[key] = self.call(rows, precise, **changes)
+        return self._outputs[key]
 
-    def outputs(self, batched: bool = False) -> list[tuple[torch.Tensor, ...]]:
-        """For each output, the real part of every sample's row."""
-        answers = [self.alone(i) for i in self.everyone]
-        if batched:
-            answers = [
-                self.crop(i, row) for i, row in enumerate(self.run(self.everyone))
-            ]
-        return list(zip(*answers, strict=True))
-
-    def run_with_other_pads(
-        self, rows: list[int], width: int | None = None, value: float | None = None
-    ) -> list[Answer]:
-        try:
-            return self.run(
-                rows, width, self._other_value() if value is None else value
+    def alone(self, sample: int, precise: bool = False) -> Answer:
+        output = self.output([sample], precise, length=None)
+        found = pairs(self.output(self.everyone), output, sample, len(self.samples))
+        if not (answer := [alone for _, alone in found]):
+            raise OutputError(
+                "fn gave no tensor. Return one row per sample, of numbers such as "
+                "logits or token ids: not text or another object."
             )
-        except Exception:  # the model insists on its own pad value
-            return self.run(rows, width)
+        return answer
 
-    def _other_value(self) -> float:
-        """A pad value that the model can take, and that it would notice."""
-        usual = self.options.value
-        values = self.batch.values[self.batch.values != usual]
-        values = values[values.isfinite()]
-        if values.is_floating_point():
-            return float(values.abs().max()) if values.numel() else usual + 1.0
-        return values[len(values) // 2].item() if values.numel() else usual
-
-    def gap(self, sample: int, first: Answer, second: Answer) -> float:
-        """The largest difference in any output."""
-        return max(map(largest, self.gaps(sample, first, second)), default=0.0)
-
-    def differ(
-        self, sample: int, first: Answer, second: Answer, strict: bool = False
-    ) -> bool:
-        """`strict` is for differences that rounding is known not to explain."""
-        share = self.same_shape_share if strict else 1
-        found = self.gaps(sample, first, second)
-        outputs = zip(found, self.limits, self.alone(sample), strict=True)
-        return any((gap > share * limit.of(row)).any() for gap, limit, row in outputs)
-
-    def gaps(
-        self, sample: int, first: Answer, second: Answer
-    ) -> Iterator[torch.Tensor]:
-        """The differences in each output, at the sample's real positions."""
-        pairs = zip(self.crop(sample, first), self.crop(sample, second), strict=True)
-        return (gaps(a, b) for a, b in pairs)
-
-    def crop(self, sample: int, answer: Answer) -> Answer:
+    def answer(self, output: Any, sample: int, row: int) -> Answer:
         """An axis that is longer than it was alone has grown by its padding."""
-        alone = self.alone(sample)
-        if len(answer) != len(alone):  # such as a detector that finds another box
-            return [torch.full(row.shape, math.nan) for row in alone]
-        return [self._crop(a, b.shape) for a, b in zip(answer, alone, strict=True)]
+        answer, own = [], self.output([sample], length=None)
+        for part, alone in pairs(output, own, row, len(self.samples)):
+            for axis, size in enumerate(alone.shape[: part.ndim]):
+                pads = max(part.shape[axis] - size, 0)
+                start = pads if self.options.side == "left" else 0
+                part = part.narrow(axis, start, part.shape[axis] - pads)
+            answer.append(part)
+        return answer
 
-    def _crop(self, row: torch.Tensor, shape: torch.Size) -> torch.Tensor:
-        for axis, (size, real) in enumerate(zip(row.shape, shape, strict=False)):
-            if size > real:
-                start = size - real if self.options.side == "left" else 0
-                row = row.narrow(axis, start, real)
-        return row
+    def answers(self, output: Any) -> list[Answer]:
+        """Each sample's answer, in an output for all of them."""
+        return [self.answer(output, i, i) for i in self.everyone]
+
+    def moves(self, precise: bool = False) -> list[float]:
+        """How far each sample's answer in the batch is from its answer alone."""
+        answers = self.answers(self.output(self.everyone, precise))
+        return [self.gap(x, self.alone(i, precise)) for i, x in enumerate(answers)]
+
+    def gap(self, first: Answer, second: Answer, any_size: bool = False) -> float:
+        """The largest difference, or 0 if all are too small to matter."""
+        largest = 0.0
+        for a, b, floor in zip(first, second, self._floors, strict=True):
+            if a.shape != b.shape:
+                return math.inf
+            a, b = a.double(), b.double()
+            gaps = (a - b).abs().nan_to_num(math.inf, math.inf)
+            gaps[(a == b) | (a.isnan() & b.isnan())] = 0
+            # A limit for each value, so that a banned token's -1e9 hides no leak.
+            usual = floor + _EPS * b.abs().nan_to_num(0, 0)
+            limit = usual if self.tolerance is None else self.tolerance
+            if (gaps > (0 if any_size else limit)).any():
+                largest = max(largest, float(gaps.max()))
+        return largest
+
+    @cached_property
+    def _floors(self) -> list[float]:
+        """For each output, a move that is harmless for any of its values."""
+        alone = [self.alone(i) for i in self.everyone]
+        return [_harmless(rows) for rows in zip(*alone, strict=True)]
 
 
-def _padded(samples: list[Any], options: PadOptions) -> Padded:
-    """As `pad`, but without the advice that suits only a collator."""
-    try:
-        return pad_field(samples, options)
-    except (TypeError, ValueError) as error:
-        if "keep=" not in str(error) and "Separate fields" not in str(error):
-            raise
-        fault = str(error).partition(". ")[0]
-        raise type(error)(f"{fault}. {ONE_FIELD}") from None
+def _harmless(rows: tuple[torch.Tensor, ...]) -> float:
+    """About 1e-4 of the small values, or of the values' spread if that is less."""
+    values = torch.cat([row.flatten().double() for row in rows]).abs()
+    sizes = np.unique(values[values.isfinite() & (values > 0)].numpy())
+    if len(sizes) < 2:
+        return 1e-13  # what float64 leaves of a result that should be 0
+    small = min(sizes[len(sizes) // 4], sizes[0] * len(sizes))
+    spread = np.quantile(np.diff(sizes), 0.25, method="lower") * len(sizes)
+    return float(1000 * _EPS * min(small, spread))

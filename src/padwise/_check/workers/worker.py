@@ -1,5 +1,8 @@
-"""What goes into a worker and comes out of it, with each step written to a log."""
+"""What goes into a worker and comes out of it. Each step is written to a log."""
 
+import hashlib
+import io
+import os
 import pickle
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -8,13 +11,8 @@ from multiprocessing.reduction import ForkingPickler
 from pathlib import Path
 from typing import Any
 
+import torch
 from torch.utils.data import get_worker_info
-
-from padwise._check.workers.fingerprint import Fingerprint, fingerprint
-
-
-def describe(error: BaseException) -> str:
-    return " ".join(f"{type(error).__name__}: {error}".split())
 
 
 @dataclass
@@ -25,7 +23,7 @@ class Log:
 
     def write(self, step: str, error: str = "") -> None:
         with self.path.open("ab") as file:
-            file.write(f"{step}\t{error}\n".encode(errors="replace"))
+            file.write(f"{step}\t{' '.join(error.split())}\n".encode(errors="replace"))
 
     def read(self) -> tuple[str, str]:
         """The first step that failed, and its error. Or else the step under way."""
@@ -37,17 +35,12 @@ class Log:
                 break
         return step, error
 
-    def is_done(self) -> bool:
-        """Whether the worker stopped in the normal way, even if after an error."""
-        return b"\ndone\t" in self.path.read_bytes()
-
     @contextmanager
     def blame(self, step: str) -> Iterator[None]:
-        """Log any error as a failure of this step."""
         try:
             yield
         except Exception as error:
-            self.write(step, describe(error))
+            self.write(step, f"{type(error).__name__}: {error}")
             raise
 
 
@@ -61,92 +54,74 @@ class Parcel:
 
     contents: dict[str, Any]
     log: Log
-    packed: bool = False
+    packed: bool = False  # fork copies memory and pickles nothing
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Called while the process starts: the only time a shared lock can be pickled.
         with self.log.path.with_suffix(".parcel").open("wb") as file:
             pickler = ForkingPickler(file)  # one for all, so shared objects stay shared
             for name, content in self.contents.items():
-                with self._step("pickle", name):
+                with self.log.blame(f"pickle {name}"):
                     pickler.dump(content)
         return Parcel, (dict.fromkeys(self.contents), self.log, True)
-
-    def open(self) -> dict[str, Any]:
-        if not self.packed:  # fork copies memory and pickles nothing
-            return self.contents
-        contents = {}
-        with self.log.path.with_suffix(".parcel").open("rb") as file:
-            unpickler = pickle.Unpickler(file)
-            for name in self.contents:
-                with self._step("load", name):
-                    contents[name] = unpickler.load()
-        return contents
-
-    def _step(self, verb: str, name: str) -> Any:
-        step = "start" if name == "arguments" else f"{verb} {name}"
-        self.log.write(step)
-        return self.log.blame(step)
 
 
 def work(worker_loop: Callable[..., None], parcel: Parcel) -> None:
     """All that a worker process does. `worker_loop` is PyTorch's own."""
-    try:
-        arguments = parcel.open()["arguments"]
-    except Exception:
-        return  # the log has the error
+    if parcel.packed:
+        with parcel.log.path.with_suffix(".parcel").open("rb") as file:
+            unpickler = pickle.Unpickler(file)
+            for name in parcel.contents:
+                try:
+                    parcel.contents[name] = unpickler.load()
+                except Exception as error:
+                    parcel.log.write(f"load {name}", f"{type(error).__name__}: {error}")
+                    return
     parcel.log.write("make a batch")
-    worker_loop(*arguments)
+    worker_loop(*parcel.contents["arguments"])
     parcel.log.write("done")
 
 
 @dataclass
 class Recorder:
-    """A collator that runs the user's, and notes which samples went into the batch."""
+    """A collator that runs the user's, and gives the worker's id and sample hashes."""
 
     collate_fn: Callable[[Any], Any]
     logs: list[Log]
     batched: bool
     stream: bool
 
-    def __call__(self, data: Any) -> "Delivery":
+    def __call__(self, data: Any) -> tuple[int, list[bytes]]:
         info = get_worker_info()
         assert info is not None
         samples = data if self.batched else [data]
-        # Before collating, which may change the samples.
-        fingerprints = [fingerprint(s) for s in samples] if self.stream else []
-        return Delivery(
-            self.collate_fn(data), info.id, fingerprints, self.logs[info.id]
-        )
+        hashes = [_hash(sample) for sample in samples] if self.stream else []
+        batch = self.collate_fn(data)  # only now, as it may change the samples
+        # A real loader waits for ever for a batch that cannot be pickled.
+        with self.logs[info.id].blame("send the batch back"):
+            pickle.loads(ForkingPickler.dumps(batch))
+        return info.id, hashes
 
 
-@dataclass
-class Delivery:
-    """A batch on its way to the main process.
-
-    If a batch cannot be pickled, PyTorch prints the error in the worker, and the loader
-    waits for ever. This logs the error.
-    """
-
-    batch: Any
-    worker: int
-    fingerprints: list[Fingerprint]
-    log: Log
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        self.log.write("send the batch back")
-        try:
-            pickled = bytes(ForkingPickler.dumps(self.batch))
-        except Exception as error:
-            self.log.write("send the batch back", describe(error))
-            pickled = pickle.dumps(None)
-        self.log.write("make a batch")
-        return _receive, (pickled, self.worker, self.fingerprints, self.log)
+def _hash(sample: Any) -> bytes:
+    """A few bytes that are the same in any process."""
+    file = io.BytesIO()
+    pickler = _ValuePickler(file)
+    pickler.fast = True  # write an object out again, and do not point to its first use
+    try:
+        pickler.dump(sample)
+    except Exception:
+        return os.urandom(16)  # it cannot be compared, so it is equal to nothing
+    return hashlib.blake2b(file.getbuffer(), digest_size=16).digest()
 
 
-def _receive(
-    pickled: bytes, worker: int, fingerprints: list[Fingerprint], log: Log
-) -> tuple[int, list[Fingerprint]]:
-    with log.blame("send the batch back"):
-        pickle.loads(pickled)
-    return worker, fingerprints
+class _ValuePickler(pickle.Pickler):
+    """A tensor's own pickle holds its address, and all the storage that it views."""
+
+    def reducer_override(self, obj: Any) -> Any:
+        if not isinstance(obj, torch.Tensor):
+            return NotImplemented
+        values = obj.detach().cpu().to_dense()
+        if values.dtype == torch.bfloat16:  # NumPy lacks it
+            values = values.float()
+        return tuple, ([tuple(values.shape), values.numpy().tobytes()],)

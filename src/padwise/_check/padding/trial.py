@@ -104,8 +104,10 @@ class Trial:
     @cached_property
     def _floors(self) -> list[float]:
         """For each output, a move that is harmless for any of its values."""
-        alone = [self.alone(i) for i in self.everyone]
-        return [_harmless(rows) for rows in zip(*alone, strict=True)]
+        alone = zip(*map(self.alone, self.everyone), strict=True)
+        # A result can be exactly 0 alone, and have a size only in the batch.
+        batched = zip(*self.answers(self.output(self.everyone)), strict=True)
+        return list(map(max, map(_harmless, alone), map(_harmless, batched)))
 
 
 def _harmless(rows: tuple[torch.Tensor, ...]) -> float:

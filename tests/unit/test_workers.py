@@ -82,7 +82,7 @@ class OpensLate:
         self.lock = multiprocessing.get_context("spawn").Lock()
 
     def __len__(self):
-        return 4
+        return 2  # one batch, so that only one worker has to start
 
     def __getitem__(self, index):
         assert get_worker_info().dataset is self

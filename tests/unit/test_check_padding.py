@@ -84,6 +84,11 @@ def test_one_long_length_gets_enough_pads_to_show_a_leak():
     assert VALUE in check_padding(lambda x, m: x.mean(1), waves).follows
 
 
+def test_the_rounding_of_float64_is_not_called_a_leak():
+    report = check("residual", torch.float64)
+    assert report.ok or report.could_not_tell
+
+
 def test_a_fixed_width():
     def first_twenty(x, m):  # right until the batch is wider than that
         return total(x, m) / (m.sum(1, keepdim=True) + (m.shape[1] > 20))

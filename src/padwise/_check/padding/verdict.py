@@ -39,6 +39,8 @@ def judge(trial: Trial, models: set[torch.nn.Module]) -> PaddingReport:
         f"rounding in {seen.dtype} can cause a small move, or hide a small leak. The "
         f"largest move was {moved:.2g}. {advice} to settle it."
     )
+    if seen.dtype == torch.float64 and moved < 1e-12:  # no dtype is more precise
+        return unsure
     rounding = _rounding(trial, models)
     if rounding is None:  # so only a move far beyond rounding counts
         rows = [row for i in trial.everyone for row in trial.alone(i) if row.numel()]

@@ -173,7 +173,7 @@ def end_token(seen: Seen, end_ids: set[int]) -> Iterator[Finding]:
     skipped |= Counter({token: as_given[token] for token in end_ids})
 
     most = _MOST * learned.total()
-    token, count = skipped.most_common(1)[0] if skipped else (None, 0)
+    token, count = skipped.most_common(1)[0] if skipped else (-1, 0)
     ends_alike = learned.most_common(1)[0][1] >= most  # then that may be the end token
     is_skipped = count >= most / 2 and token not in every_label
     if is_skipped and (token in end_ids or not ends_alike or _is_pad_id(token, seen)):
@@ -203,7 +203,7 @@ def _around_last_label(
     return last, following
 
 
-def _is_pad_id(token: int | None, seen: Seen) -> bool:
+def _is_pad_id(token: int, seen: Seen) -> bool:
     in_batches = sum(int((x == token).sum()) for x in seen.in_batches(seen.input))
     return in_batches > sum(int((x == token).sum()) for x in seen.real[seen.input])
 

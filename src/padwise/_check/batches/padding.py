@@ -14,7 +14,6 @@ import torch
 from padwise._alone.tensors import Path, tensors_in, with_leaves
 from padwise._collate.names import TOKEN_KINDS, Kind, meaning_of, related_key
 
-Tensors = dict[Path, torch.Tensor]
 Column = list[torch.Tensor]  # one field of each sample's own batch
 _LEAST_PADDED = 0.3  # the share of samples that must end in a run of one value
 _LEAST_FLOATS = 0.2  # the share of cells in such runs. An image has a dark edge too
@@ -66,7 +65,8 @@ def columns_of(batches: Sequence[Any]) -> dict[Path, Column]:
 
 def without_padding(alone: Sequence[Any], are_rows: bool) -> list[Any]:
     """`are_rows` if each was cut out of a padded batch, and so has that one's width."""
-    columns, trimmed = columns_of(alone), {}
+    columns = columns_of(alone)
+    trimmed: dict[Path, Column] = {}
     inputs = next(iter(columns.values()), [])
     for path, column in columns.items():
         if path in trimmed or kind_of(path) in set(TOKEN_KINDS) - {Kind.IDS}:

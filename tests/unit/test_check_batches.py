@@ -123,6 +123,13 @@ def test_it_does_not_say_ok_where_it_could_not_tell():
         ids = pad_sequence(list(map(torch.tensor, samples)), batch_first=True)
         return ids, ids % 5
 
+    def pads_its_texts(batch):
+        ids = torch.stack(
+            [fixed([ord(c) % 64 for c in text + "."]) for text in batch[0]]
+        )
+        return F.mse_loss(model(ids)[:, 0], batch[1].float())
+
+    packed = torch.tensor([0, 1, 2, 0, 1])
     loader, model, loss_of = regression(Pooled())
     for arguments, reason in [
         ((loader, model), "Pass loss_of"),
@@ -131,6 +138,12 @@ def test_it_does_not_say_ok_where_it_could_not_tell():
             (loader, model, lambda x: loss_of(x) + x[0].view(-1, len(x[0]) // 3).sum()),
             "alone",
         ),
+        ((loader, model, lambda x: loss_of(x).sqrt()), "a root or a power"),
+        (
+            (DataLoader([("a b", 1.0), ("c", 2.0)], 2), model, pads_its_texts),
+            "after the loader",
+        ),
+        ((DataLoader([{"input_ids": packed, "position_ids": packed}]),), "packed rows"),
         (regression(Pooled().bfloat16()), "float32"),
         ((DataLoader(texts(8), 4, collate_fn=tags),), r"If batch\[1\] holds labels"),
         ((DataLoader(["a", "b"], 2),), "no tensor"),
@@ -138,6 +151,55 @@ def test_it_does_not_say_ok_where_it_could_not_tell():
         report = check_batches(*arguments)
         assert report.could_not_tell and not report, report
         assert re.match(f"COULD NOT TELL.*{reason}", words(report))
+
+
+def fixed(ids, width=8):
+    return torch.tensor((ids[:-1] + [0] * width)[:width])
+
+
+VECTORS = torch.randn(64, 8, generator=torch.Generator().manual_seed(0))
+PADDED_IN_THE_DATA_SET = {
+    "a few samples": lambda ids: (
+        F.one_hot(fixed(ids * 5 if ids[0] > 9 else ids[:3]), 64),
+    ),
+    "word vectors": lambda ids: (VECTORS[fixed(ids)],),
+    "a value of its own": lambda ids: (VECTORS[fixed(ids)] - ids[0],),
+    "the last frame again": lambda ids: (
+        VECTORS[(ids[:-1] + ids[-2:-1] * 8)[:8]],
+        min(len(ids) - 1, 8),
+    ),
+}
+
+
+@pytest.mark.parametrize("name", PADDED_IN_THE_DATA_SET)
+def test_pads_of_any_value_are_found(name):
+    samples = list(map(PADDED_IN_THE_DATA_SET[name], texts(60)))
+    model = nn.Sequential(
+        nn.Linear(samples[0][0].shape[1], 8), nn.GRU(8, 8, batch_first=True)
+    )
+    report = check_batches(
+        DataLoader(samples, 8), model, lambda x: model(x[0].float())[1].square().mean()
+    )
+    assert str(report).startswith("FAILED") and "a sample is padded to" in words(report)
+
+
+def test_a_dark_border_is_no_padding():
+    images = [
+        F.pad(torch.rand(1, 4, 4) + 1, (n, 8 - n, n, 8 - n)) for n in (2, 3, 4, 5) * 2
+    ]
+    model = nn.Sequential(nn.Flatten(), nn.Linear(144, 8))
+    assert check_batches(
+        DataLoader(images, 4), model, lambda x: model(x).square().mean()
+    )
+
+
+def test_inputs_that_are_sorted_without_their_labels():
+    def collate(samples):
+        ids, labels = zip(*samples, strict=True)
+        return PadCollator()(sorted(ids, key=len)), torch.tensor(labels)
+
+    loader = DataLoader([(x, x[0] % 2) for x in texts(40)], 8, collate_fn=collate)
+    assert "batch[1] are in another order" in words(check_batches(loader))
 
 
 def test_a_model_that_needs_two_rows():

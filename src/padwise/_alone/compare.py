@@ -6,7 +6,7 @@ unless padding or a neighbour leaks in. The weights show what the loss is a mean
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import torch
@@ -20,6 +20,7 @@ from padwise._alone.state import undisturbed
 # Shares of the gradient that is left unexplained. Rounding stays below the first
 # number, and only a leak goes above the second.
 _IN_FLOAT32 = (3e-4, 3e-3)
+_IN_FLOAT64 = (3e-4, 3e-4)  # some models keep a few steps in float32
 _IN_HALF = (0.0, 0.15)  # here rounding can hide a leak, so nothing is proven
 _DROPOUTS = (functional.dropout, functional.dropout1d, functional.dropout2d)
 
@@ -36,17 +37,19 @@ class Comparison:
         Point | None
     )  # where a sample's result first differs, if the last layer's does
     is_half: bool
+    limits: tuple[float, float]
+    sizes_vary: bool  # whether the layers got inputs of other sizes for other samples
     batch: torch.Tensor  # the sketches of the gradients
     alone: torch.Tensor  # with a column for each sample
 
     @property
     def agrees(self) -> bool:
-        return self.unexplained <= (_IN_HALF if self.is_half else _IN_FLOAT32)[0]
+        return self.unexplained <= self.limits[0]
 
     @property
     def differs(self) -> bool:
         """If it neither agrees nor differs, rounding may be the cause."""
-        return not self.unexplained <= (_IN_HALF if self.is_half else _IN_FLOAT32)[1]
+        return not self.unexplained <= self.limits[1]
 
     def unexplained_by(self, weights: Sequence[float]) -> float:
         """The share that is left if the samples have these weights."""
@@ -81,7 +84,17 @@ def compare(
         columns = torch.stack([own.gradient for own in runs], dim=1).nan_to_num(0, 0, 0)
         layer = first_difference(whole.trace, [own.trace for own in runs])
         best = _best_sum(columns, whole.gradient, len(alone))
-        result = Comparison(*best, layer, whole.trace.is_half, whole.gradient, columns)
+        is_double = all(weight.dtype == torch.float64 for weight in weights)
+        limits = _IN_FLOAT64 if is_double else _IN_FLOAT32
+        result = Comparison(
+            *best,
+            layer,
+            is_half=whole.trace.is_half,
+            limits=_IN_HALF if whole.trace.is_half else limits,
+            sizes_vary=len({own.trace.cells for own in runs}) > 1,
+            batch=whole.gradient,
+            alone=columns,
+        )
 
         again = run(batch).gradient
         noise = (again - whole.gradient).norm() / again.norm()
@@ -101,7 +114,7 @@ def compare(
             best = _best_sum(
                 torch.stack(parts, dim=1).nan_to_num(0, 0, 0), again, len(alone)
             )
-            return Comparison(*best, layer, result.is_half, whole.gradient, columns)
+            return replace(result, unexplained=best[0], weights=best[1])
         return result
 
 

@@ -38,6 +38,7 @@ class Trace:
         # The features are on the last axis or on axis 1, so both are kept, by size.
         self.vectors: dict[Point, dict[tuple[int, int], list[torch.Tensor]]] = {}
         self.is_half = False
+        self.cells = 0  # in all those tensors
 
     def record(self, model: nn.Module, run: Callable[[], Any]) -> Any:
         with ExitStack() as hooks:
@@ -55,6 +56,7 @@ class Trace:
         tensor = _first_tensor(inputs_and_output[-1])
         if tensor is None:
             return
+        self.cells += tensor.numel()
         self.is_half |= tensor.element_size() < 4
         for axis in {1, -1} if tensor.ndim > 2 else {-1}:
             size = tensor.shape[axis]

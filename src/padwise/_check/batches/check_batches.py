@@ -43,6 +43,10 @@ def check_batches(
     show what the loss is a mean of. A fault that is the same alone and in a batch, such
     as a wrong label, does not show.
 
+    A sample that is padded even alone is first cut to its real part. That goes by its
+    mask or length, or else by one value that repeats at its end. See that the report's
+    share of real cells is what you expect.
+
     It turns dropout off while it runs, and reports a batch norm that is in training
     mode. The model, its gradients, the loader's order and the random state stay as they
     were. A stream that can be read only once loses the samples that were read.
@@ -88,6 +92,8 @@ def check_batches(
 
     findings = (
         *on_pads,
+        *in_batches.rows_out_of_order(seen),
+        *in_batches.packed_samples(seen),
         *in_batches.rows_without_labels(seen),
         *in_batches.end_token(seen, in_batches.end_ids_of(loader.collate_fn, model)),
         *in_model,

@@ -35,6 +35,14 @@ class Seen:
             for shape in shapes
         ]
 
+    @property
+    def is_padded_here(self) -> bool:
+        """False if the batch holds texts or a list of samples, which the loop pads."""
+        batch, column = self.groups[0].batch, self.given[self.input]
+        is_a_list = len(tensors_in(batch)) > len(tensors_in(self.alone[0]))
+        has_steps = column[0].ndim > 1 or self.is_ragged
+        return has_steps and not (is_a_list and column[0].ndim == 1)
+
     def in_batches(self, path: Path) -> list[torch.Tensor]:
         found = (tensors_in(group.batch) for group in self.groups)
         return [tensors[path] for tensors in found if path in tensors]
@@ -76,6 +84,8 @@ def _cells(tensors: list[torch.Tensor]) -> int:
 def waste(seen: Seen) -> Iterator[Finding]:
     real, given = _cells(seen.real[seen.input]), seen.given[seen.input]
     share = real / max(_cells(seen.in_batches(seen.input)), 1)
+    if share > 1 or not seen.is_padded_here:
+        return
     text = f"{share:.0%} of the cells in {name_of(seen.input)} are real."
     if _cells(given) > real and not seen.are_rows:
         widths = {max(x.shape) for x in given}
@@ -142,6 +152,58 @@ def labels_on_pads(seen: Seen) -> Iterator[Finding]:
 
 def _is_a_mask(column: list[torch.Tensor]) -> bool:
     return len(torch.cat([x.flatten() for x in column]).unique()) == 1
+
+
+def rows_out_of_order(seen: Seen) -> Iterator[Finding]:
+    """A collator that sorts the inputs must sort each sample's label with them."""
+    start = 0
+    for group in seen.groups:
+        batch, samples = tensors_in(group.batch), range(start, start + len(group))
+        start += len(group)
+        rows = batch.get(seen.input, torch.empty(0))
+        if len(rows) != len(group) or rows.ndim < 2:
+            continue
+        places = [_rows_with(seen.given[seen.input][i][0], rows) for i in samples]
+        for path, column in seen.given.items():
+            if path not in batch or batch[path].shape != (len(group),):
+                continue
+            values, own = (
+                batch[path].tolist(),
+                [column[i].sum().item() for i in samples],
+            )
+            pairs = zip(own, places, strict=True)
+            moved = any(
+                found and x not in [values[row] for row in found] for x, found in pairs
+            )
+            if moved and Counter(values) == Counter(own):
+                text = (
+                    f"The rows of {name_of(path)} are in another order than those of "
+                    f"{name_of(seen.input)}. Sort whole samples, and not one field."
+                )
+                yield Finding("fault", text, "wrong-order")
+                return
+
+
+def _rows_with(sample: torch.Tensor, rows: torch.Tensor) -> list[int]:
+    size = len(sample) if sample.ndim else 0
+    return [
+        i
+        for i, row in enumerate(rows)
+        if size and (row[:size].equal(sample) or row[-size:].equal(sample))
+    ]
+
+
+def packed_samples(seen: Seen) -> Iterator[Finding]:
+    """If a sample is a packed row, its texts cannot be run alone."""
+    for path, column in seen.real.items():
+        is_positions = path[-1:] == ("position_ids",)
+        if is_positions and any((x.diff() < 0).any() for x in column):
+            text = (
+                f"{name_of(path)} starts again inside a sample, so the data set holds "
+                "packed rows. This check cannot see whether their texts read each "
+                "other. Pack with PackCollator(model), which proves that they do not."
+            )
+            yield Finding("doubt", text, "packing-leaks")
 
 
 def rows_without_labels(seen: Seen) -> Iterator[Finding]:

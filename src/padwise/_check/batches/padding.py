@@ -6,7 +6,7 @@ would be the same alone as in the batch, and the comparison would not see it.
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import torch
@@ -15,8 +15,7 @@ from padwise._alone.tensors import Path, tensors_in, with_leaves
 from padwise._collate.names import TOKEN_KINDS, Kind, meaning_of, related_key
 
 Column = list[torch.Tensor]  # one field of each sample's own batch
-_LEAST_PADDED = 0.3  # the share of samples that must end in a run of one value
-_LEAST_FLOATS = 0.2  # the share of cells in such runs. An image has a dark edge too
+_MANY = 0.3  # so large a share of samples does not end in a run by chance
 
 
 class Cut(NamedTuple):
@@ -74,7 +73,7 @@ def without_padding(alone: Sequence[Any], are_rows: bool) -> list[Any]:
         # Tags may end in many zeros. If their input has no padding, they have none.
         if column is not inputs and not trimmed and _same_shapes(column, inputs):
             continue
-        cut = _by_mask(path, columns) or _by_runs(column, are_rows)
+        cut = _by_mask(path, columns) or _by_values(column, columns, are_rows)
         if cut is None:
             continue
         for other in columns.keys() - trimmed.keys():
@@ -107,37 +106,92 @@ def _by_mask(path: Path, columns: dict[Path, Column]) -> Cut | None:
     return Cut(1, [(int(x[0]), int(x[-1] - x[0]) + 1) for x in places])
 
 
-def _by_runs(column: Column, are_rows: bool) -> Cut | None:
-    """Padding is a run of one value at one end, whose length differs by sample."""
+def _by_values(
+    column: Column, columns: dict[Path, Column], are_rows: bool
+) -> Cut | None:
+    """Padding is one step, such as an id or a frame, repeated at one end."""
     first = column[0]
     if first.ndim < 2 or not all(x.numel() and x.ndim == first.ndim for x in column):
         return None
-    if not first.is_floating_point() and max(x.max() for x in column) <= 1:
+    if first.ndim == 2 and not first.is_floating_point() and _is_binary(column):
         return None  # a mask, or a multi-hot label
     for axis in range(first.ndim):
         widths = [x.shape[axis] for x in column]
-        if not (are_rows or math.gcd(*widths) >= 4):  # fixed, or rounded up
-            continue
-        for left in (False, True):
-            runs = _runs(column, axis, left)
-            share = sum(runs) / sum(widths)
-            is_padded = sum(run >= 2 for run in runs) >= _LEAST_PADDED * len(runs)
-            is_edge = (
-                first.is_floating_point() and share < _LEAST_FLOATS and not are_rows
-            )
-            if is_padded and not is_edge and len(set(runs)) > 1:
-                lengths = [max(w - run, 1) for w, run in zip(widths, runs, strict=True)]
+        if max(widths) == 1 or not (are_rows or math.gcd(*widths) >= 4):
+            continue  # the width is neither fixed nor rounded up
+        steps = [x.movedim(axis, 0).reshape(x.shape[axis], -1) for x in column]
+        ends = {False: [x.flip(0) for x in steps], True: steps}  # by "is on the left"
+        runs = {left: _runs(from_end) for left, from_end in ends.items()}
+        for left, from_end in ends.items():
+            # A mask or a length in the batch knows better than the values do.
+            told = (x for x in _told(columns, widths, left) if _are_runs(x, from_end))
+            has_border = _share(runs[not left]) >= _MANY  # as a scanned digit has
+            pads = next(told, None) or (None if has_border else runs[left])
+            if pads and len(set(pads)) > 1:
+                lengths = [max(w - n, 1) for w, n in zip(widths, pads, strict=True)]
                 starts = [(w - n) * left for w, n in zip(widths, lengths, strict=True)]
                 return Cut(axis, list(zip(starts, lengths, strict=True)))
     return None
 
 
-def _runs(column: Column, axis: int, left: bool) -> list[int]:
-    """For each sample, how many steps at that end hold only the usual last value."""
-    steps = [x.movedim(axis, 0).reshape(x.shape[axis], -1) for x in column]
-    steps = steps if left else [x.flip(0) for x in steps]
-    ((value, _),) = Counter(x[0, 0].item() for x in steps).most_common(1)
-    return [int((x == value).all(dim=1).cumprod(dim=0).sum()) for x in steps]
+def _is_binary(column: Column) -> bool:
+    return all(((x == 0) | (x == 1)).all() for x in column)
+
+
+def _run_of(step: torch.Tensor, steps: torch.Tensor) -> int:
+    return int((steps == step).all(dim=1).cumprod(dim=0).sum())
+
+
+def _share(runs: list[int], least: int = 2) -> float:
+    return sum(run >= least for run in runs) / len(runs)
+
+
+def _runs(samples: Column) -> list[int]:
+    """How many steps at the start of each are pads, or zeros if they may be chance."""
+    own = [_run_of(x[0], x) for x in samples]
+    repeated = [
+        tuple(x[0].tolist()) for x, n in zip(samples, own, strict=True) if n > 1
+    ]
+    if not repeated:
+        return [0] * len(samples)
+    ((usual, _),) = Counter(repeated).most_common(1)
+    step = samples[0].new_tensor(usual)
+    runs = [_run_of(step, x) if x.shape[1] == len(step) else 0 for x in samples]
+    pairs = zip(samples, runs, strict=True)
+    is_elsewhere = any(n and (x[n:] == step).all(dim=1).any() for x, n in pairs)
+    # Each sample may have a step of its own, as after it was normalised.
+    enough = _MANY / 3 if len(step) > 1 else _MANY  # whole frames seldom repeat
+    if _share(own, 3) >= max(enough, 2 * _share(runs)):
+        return [n if n > 2 else 0 for n in own]
+    if _share(runs) >= _MANY or (max(runs) > 3 and not is_elsewhere):
+        return runs
+    return [0] * len(samples)
+
+
+def _told(
+    columns: dict[Path, Column], widths: list[int], left: bool
+) -> Iterator[list[int]]:
+    """Each sample's number of pads, by every field that may be its mask or length."""
+    for column in columns.values():
+        sizes = [x.numel() for x in column]
+        if set(sizes) == {1} and column[0].dtype in (torch.int32, torch.int64):
+            if max(lengths := [int(x) for x in column]) > max(widths) / 2:
+                yield [w - n for w, n in zip(widths, lengths, strict=True)]
+        elif sizes == widths and _is_binary(column):
+            masks = [
+                (x.flatten() if left else x.flatten().flip(0))[:, None] for x in column
+            ]
+            for on_pads in (0, 1):
+                counts = [int((x == on_pads).sum()) for x in masks]
+                if _are_runs(counts, masks):
+                    yield counts
+
+
+def _are_runs(counts: list[int], samples: Column) -> bool:
+    """Whether each sample starts with that many equal steps, and has others too."""
+    pairs = list(zip(counts, samples, strict=True))
+    fit = all(0 <= n < len(x) and n <= _run_of(x[0], x) for n, x in pairs)
+    return fit and max(counts) > 1
 
 
 def _axes_to_cut(

@@ -47,7 +47,7 @@ class Trial:
             try:
                 yield from self._judge(self._compare())
             except CouldNotTell as reason:
-                yield Finding("doubt", f"The model was not checked: {reason}")
+                yield Finding("doubt", f"With the model, {reason}")
         yield from _batch_norm(called)
 
     def _compare(self) -> Comparison:
@@ -74,8 +74,9 @@ class Trial:
                 "takes a batch as your loop gets it, and returns its loss."
             )
         raise CouldNotTell(
-            f"one sample alone, with no padding, raises {problem}\nLet the model and "
-            "loss_of take their sizes from the batch, or test with check_padding."
+            f"one sample alone, with no padding, raises {problem}\nIf the batch "
+            "has lengths, see that they were taken before padding. If the model takes "
+            "only one width, the pads are a part of its input, and cannot be checked."
         )
 
     def _is_padded_alone(self) -> bool:
@@ -90,7 +91,13 @@ class Trial:
         meaning = self._mean_of(result) if result.agrees else None
         if meaning:
             self.agrees = True
-            yield Finding("note", f"The loss is {meaning}.")
+            if len(self._alone) > 1:
+                yield Finding("note", f"The loss is {meaning}.")
+            if not (self._seen.is_padded_here or result.sizes_vary):
+                raise CouldNotTell(
+                    "the samples get one size only after the loader, so any padding is "
+                    "the same alone. Move the padding into the loader's collate_fn."
+                )
         elif result.layer and (result.differs or not result.is_half):
             yield self._in_layer(result)
         elif result.differs:
@@ -99,13 +106,16 @@ class Trial:
             yield self._odd_scale(result)
         else:
             raise CouldNotTell(
-                f"its gradient is off by {result.unexplained:.2%}, which may be "
+                f"the gradient is off by {result.unexplained:.2%}, which may be "
                 "rounding or a small leak. Check it again in "
                 + ("float32, with no autocast." if result.is_half else "float64.")
             )
 
     def _has_padding(self) -> bool:
-        return len(self._unpadded()) < len(self._alone)
+        def cells(batch: Any) -> int:
+            return sum(x.numel() for x in tensors_in(batch).values())
+
+        return cells(self._alone) < cells(self._batch) * self._copies
 
     def _unpadded(self) -> list[Any]:
         """The samples that fill their row of the batch."""
@@ -122,13 +132,28 @@ class Trial:
 
         return [sample for sample in self._alone if fills(sample)]
 
+    def _cause(self) -> str:
+        def differs(batch: Any, sample: Any) -> bool:
+            return bool(compare(self._model, self._loss_of, batch, [sample]).layer)
+
+        if not self._has_padding():
+            return "A neighbour in the batch"
+        if self._is_padded_alone():
+            i = min(
+                range(len(self._alone)),
+                key=lambda i: self._seen.lengths[self._samples[i]],
+            )
+            if differs(self._group.batch_of([self._places[i]]), self._alone[i]):
+                return "Padding"
+        if unpadded := self._unpadded():  # only a neighbour can change such a sample
+            by_neighbour = differs(self._batch, unpadded[0])
+            return "A neighbour in the batch" if by_neighbour else "Padding"
+        return "Padding or a neighbour"
+
     def _in_layer(self, result: Comparison) -> Finding:
         assert result.layer is not None
-        cause, reason = "Padding or a neighbour", f" {_ON_PURPOSE}"
-        if unpadded := self._unpadded():  # only a neighbour can change such a sample
-            cause = "A neighbour in the batch"
-            if not compare(self._model, self._loss_of, self._batch, unpadded[:1]).layer:
-                cause, reason = "Padding", ""
+        cause = self._cause()
+        reason = "" if cause == "Padding" else f" {_ON_PURPOSE}"
         module = self._model.get_submodule(result.layer.layer)
         is_rnn = isinstance(module, nn.RNNBase) and not result.layer.is_input
         text = (
@@ -145,9 +170,10 @@ class Trial:
         text = (
             "Each sample gives the same output alone as in the batch, but the loss "
             f"{cause}: {result.unexplained:.0%} of its gradient does not come from the "
-            "samples alone. Look at the loss, and at any pooling after the last "
-            f"layer. {_ON_PURPOSE}"
+            "samples alone. Pad the labels with -100, or mask the loss, and look at "
+            "any pooling after the last layer."
         )
+        text += f" {_ON_PURPOSE}" if len(self._alone) > 1 else ""
         return Finding("fault", text, "padded-labels")
 
     def _mean_of(self, result: Comparison) -> str | None:
@@ -191,17 +217,26 @@ class Trial:
         return [counts for counts in varied or ways if sum(counts)]
 
     def _odd_scale(self, result: Comparison) -> Finding:
-        total = float(result.weights.sum(dim=1).min())
-        if not (self._has_padding() and 0 < total < 1):
-            raise CouldNotTell(
-                f"the loss gives its samples weights that add up to {total:.2f}, so it "
-                "is neither a mean nor a sum. Check it without your own scaling."
-            )
-        # In a mean over all cells, a sample's weight is its share of a full row.
         weights = result.weights[result.weights.sum(dim=1).argmin()]
-        fills_a_row = abs(float(weights.max()) * len(weights) - 1) < _CLOSE
+        total = float(weights.sum())
+        # In a mean over all cells, a sample's weight is its share of a full row.
+        fills_a_row = abs(float(weights.max()) * len(weights) - 1) < _CLOSE / 5
+        by_tokens = any(
+            result.unexplained_by([total * n / sum(counts) for n in counts])
+            < _CLOSE / 5
+            for counts in self._token_counts()
+        )
+        if not (self._has_padding() and 0 < total < 1 and (fills_a_row or by_tokens)):
+            raise CouldNotTell(
+                f"the samples' weights in the loss add up to {total:.2f}, so it is "
+                "neither a mean nor a sum. If you take a root or a power of a mean, "
+                "check the mean itself. If not, look at what the loss divides by, and "
+                "see that its predictions and targets have one shape."
+            )
         what = (
-            "a mean over padded cells" if fills_a_row else "a mean over too many cells"
+            "a mean over padded cells"
+            if fills_a_row or self._is_padded_alone()
+            else "a mean over too many cells"
         )
         text = (
             f"The loss is {what}: it divides by more than the samples have alone, so "

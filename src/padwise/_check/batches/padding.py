@@ -148,24 +148,22 @@ def _share(runs: list[int], least: int = 2) -> float:
 
 def _runs(samples: Column) -> list[int]:
     """How many steps at the start of each are pads, or zeros if they may be chance."""
-    own = [_run_of(x[0], x) for x in samples]
-    repeated = [
-        tuple(x[0].tolist()) for x, n in zip(samples, own, strict=True) if n > 1
-    ]
-    if not repeated:
-        return [0] * len(samples)
-    ((usual, _),) = Counter(repeated).most_common(1)
-    step = samples[0].new_tensor(usual)
-    runs = [_run_of(step, x) if x.shape[1] == len(step) else 0 for x in samples]
-    pairs = zip(samples, runs, strict=True)
-    is_elsewhere = any(n and (x[n:] == step).all(dim=1).any() for x, n in pairs)
+    own, none = [_run_of(x[0], x) for x in samples], [0] * len(samples)
+    pairs = zip(samples, own, strict=True)
+    repeated = Counter(tuple(x[0].tolist()) for x, run in pairs if run > 1)
+    if not repeated or len({x.shape[1] for x in samples}) > 1:
+        return none
+    step = samples[0].new_tensor(repeated.most_common(1)[0][0])
+    runs = [_run_of(step, x) for x in samples]
+
     # Each sample may have a step of its own, as after it was normalised.
     enough = _MANY / 3 if len(step) > 1 else _MANY  # whole frames seldom repeat
-    if _share(own, 3) >= max(enough, 2 * _share(runs)):
-        return [n if n > 2 else 0 for n in own]
-    if _share(runs) >= _MANY or (max(runs) > 3 and not is_elsewhere):
-        return runs
-    return [0] * len(samples)
+    if _share(own, least=3) >= max(enough, 2 * _share(runs)):
+        return [run if run >= 3 else 0 for run in own]
+    # Fewer samples are enough if the step is nowhere else, as a pad id is.
+    everywhere = sum(int((x == step).all(dim=1).sum()) for x in samples)
+    only_there = everywhere == sum(runs) > 3
+    return runs if only_there or _share(runs) >= _MANY else none
 
 
 def _told(

@@ -16,7 +16,7 @@ from transformers import (
     TrainingArguments,
 )
 
-from padwise import PadCollator
+from padwise import PackCollator, PadCollator
 from padwise.integrations.trainer import PaddedTrainer
 from padwise.teaching import CHAT
 
@@ -36,7 +36,8 @@ def chapter():
                 exec(source, names)
     torch.manual_seed(0)
     config = AutoConfig.from_pretrained(CHAT, **names["small"])
-    return SimpleNamespace(**names, model=LlamaForCausalLM(config))
+    model = LlamaForCausalLM(config)
+    return SimpleNamespace(**names, model=model, packer=PackCollator(model))
 
 
 @pytest.fixture

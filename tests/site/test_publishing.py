@@ -94,7 +94,7 @@ def test_only_the_chapters_that_use_a_gpu_open_on_one(tmp_path):
         for path in write_notebooks(tmp_path, ADDRESS, ADDRESS.source)
         if nbformat.read(path, as_version=4).metadata.get("accelerator") == "GPU"
     ]
-    assert on_a_gpu == ["04", "05", "06", "07", "08", "10", "11", "12", "13"]
+    assert on_a_gpu == ["04", "05", "06", "07", "08", "10", "11", "12"]
 
 
 def test_the_colab_check_finds_a_cell_that_fails_the_second_time(tmp_path):

@@ -70,8 +70,10 @@ class Trace:
         """None if the two have no axis of features in common there."""
         own, theirs = self.vectors[point], alone.vectors.get(point, {})
         limit = _ROUNDING_IN_HALF if self.is_half else _ROUNDING
-        gaps = [_gap(theirs[axis], own[axis]) for axis in own.keys() & theirs.keys()]
-        return min(gaps) > limit if gaps else None
+        axes = sorted(own.keys() & theirs.keys())  # the last axis first, as it is usual
+        if not axes:
+            return None
+        return not any(_gap(theirs[axis], own[axis]) <= limit for axis in axes)
 
 
 def first_difference(batch: Trace, alone: Sequence[Trace]) -> Point | None:

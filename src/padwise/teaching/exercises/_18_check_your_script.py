@@ -113,7 +113,12 @@ EXERCISES = [
             ),
         ],
         gaps=[
-            Gap("room = ___", "limit - len(prompt)", "limit - 1", "limit"),
+            Gap(
+                "room = ___",
+                "limit - len(prompt)",
+                "limit - 1",
+                right=["max(limit - len(answer), 0)"],
+            ),
             Gap("kept = ___", "prompt[room:]", "prompt[-room:]", "prompt[:-room]"),
         ],
     ),

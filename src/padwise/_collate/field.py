@@ -52,8 +52,10 @@ class Field:
     @property
     def ndim(self) -> int:
         """The number of axes of a sample. An empty list does not show them all."""
-        filled = (item for item in self.column if not is_empty_list(item))
-        return ndim_of(next(filled, []))
+        for item in self.column:
+            if not is_empty_list(item):
+                return ndim_of(item)
+        return 1
 
     @property
     def sizes(self) -> list[Any]:

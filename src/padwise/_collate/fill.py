@@ -30,7 +30,9 @@ def fill(field: Field, options: Options) -> None:
 
 
 def _pad(field: Field, value: float | Unknown) -> None:
-    padding = field.padding._replace(value=0 if isinstance(value, Unknown) else value)
+    padding, number = field.padding, 0 if isinstance(value, Unknown) else value
+    if number != padding.value:
+        padding = padding._replace(value=number)
     if padding.axes is None and _is_tokens_by_tokens(field):
         padding = padding._replace(axes=(0, 1))
     pad = pad_choices if field.choices else pad_field

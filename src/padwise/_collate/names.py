@@ -82,6 +82,7 @@ LOSS_MASKS = tuple(name for name in TABLE if TABLE[name].kind is Kind.LOSS_MASK)
 MODEL_LABELS = ("labels", "label", "label_ids")  # a model reads them as "labels"
 
 
+@lru_cache(maxsize=1024)
 def meaning_of(key: Any) -> Meaning:
     return TABLE.get(name_in_table(key), PLAIN)
 

@@ -2,8 +2,7 @@
 
 import copy
 import dataclasses
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,15 +16,21 @@ from padwise._pad.reading import describe
 _USUAL_DATA = {list, torch.Tensor, np.ndarray, int, float}
 
 
-@contextmanager
-def in_field(name: str) -> Iterator[None]:
-    """Put a field's name in front of any error. The whole sample has the name ""."""
-    try:
-        yield
-    except (TypeError, ValueError) as error:
-        if name:
-            error.args = (f"field {name!r}: {error}",)
-        raise
+class in_field:
+    """Put a field's name in front of any error. The whole sample has the name "".
+
+    A collator enters this many times for each batch, and `contextmanager` is slower.
+    """
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: Any, error: BaseException | None, traceback: Any) -> None:
+        if error and self._name and isinstance(error, TypeError | ValueError):
+            error.args = (f"field {self._name!r}: {error}",)
 
 
 def check_samples(samples: Sequence[Any]) -> None:

@@ -2,6 +2,7 @@ import copy
 from pathlib import Path
 
 import pytest
+import torch
 from hypothesis import settings
 from mps import hide_mps
 
@@ -10,6 +11,9 @@ from padwise.teaching import DECODER, ENCODER
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 hide_mps()
+# A loader whose worker raised an error waits this long for each worker, whenever the
+# garbage collector finds it. The default is 5 seconds.
+torch.utils.data._utils.MP_STATUS_CHECK_INTERVAL = 0.5
 
 
 def pytest_ignore_collect(collection_path):

@@ -1,7 +1,6 @@
 title: "Padwise: batching variable-length data"
 author: the padwise authors
 copyright: "2026"
-logo: book/static/mark.svg
 only_build_toc_files: true
 # only_build_toc_files does not reach hidden folders such as .venv.
 exclude_patterns: [".*", "_build", "build", "my-workshop", "wheels", "**/.ipynb_checkpoints"]
@@ -9,33 +8,32 @@ exclude_patterns: [".*", "_build", "build", "my-workshop", "wheels", "**/.ipynb_
 execute:
   execute_notebooks: "off" # the site shows stored outputs, and nbval proves them
 
-html:
-  favicon: book/static/mark.svg
-
 sphinx:
-  extra_extensions: [sphinx.ext.autodoc, sphinx.ext.napoleon]
   local_extensions:
     site_extension: tools
   config:
+    # Jupyter Book's own list has a theme and widgets that the site does not use.
+    extensions:
+      - myst_nb
+      - jupyter_book
+      - sphinx_comments # does nothing, but Jupyter Book sets its option
+      - sphinx_external_toc
+      - sphinx.ext.autodoc
+      - sphinx.ext.napoleon
+      - site_extension
+    html_theme: padwise # tools/theme
+    html_theme_options: {}
     html_title: Padwise
-    html_context: {default_mode: auto} # left unset, the theme logs an error
-    templates_path: [tools/templates]
+    html_use_index: false
+    html_domain_indices: false
     html_static_path: [book/static]
-    html_css_files: [book.css]
-    html_js_files: [search-box.js]
-    html_theme_options:
-      # Without this the search box is doubled and the phone's menu button is dead.
-      navbar_persistent: []
-      home_page_in_toc: true
-      logo: {text: Padwise}
+    html_css_files: [frame.css, text.css, code.css, pages.css]
+    html_js_files: [site.js]
     nb_ipywidgets_js: {} # these would load from a CDN
     myst_heading_anchors: 3
-    copybutton_exclude: .gp, .go # a prompt, and what the code printed
     default_role: code
     autodoc_typehints: none
     autodoc_member_order: bysource
     autodoc_mock_imports: [tensorflow]
     napoleon_use_ivar: true
     napoleon_use_param: false
-    nb_code_prompt_show: Show the code
-    nb_code_prompt_hide: Hide the code

@@ -21,7 +21,7 @@ DESCRIPTIONS = {
     ),
     "book/cheat-sheet": (
         "Short snippets for padding, masks, labels, bucketing and packing in PyTorch, "
-        "Hugging Face and TensorFlow, on one page that you can print."
+        "Hugging Face and TensorFlow, on one sheet that you can print."
     ),
     "book/models": (
         "For each causal language model in transformers: whether right padding, left "
@@ -36,8 +36,6 @@ DESCRIPTIONS = {
         "variable-length data."
     ),
     "search": "Search the Padwise book and its error index, by words or by traceback.",
-    "genindex": "The names in the padwise package, from A to Z.",
-    "py-modindex": "The modules of the padwise package.",
 }
 
 

@@ -1,5 +1,4 @@
 """Write each notebook's set-up cell, run it in a fresh kernel, and store its outputs.
-Then store the verdicts that the site shows for its exercises.
 
 Usage: python tools/refresh.py book/01-stack-error.ipynb [more.ipynb ...]
 """
@@ -11,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 import nbformat
-import page_verdicts
 from nbclient import NotebookClient
 
 from padwise.teaching._assets import strip
@@ -25,15 +23,7 @@ GPU_METADATA = {"accelerator": "GPU", "colab": {"gpuType": "T4"}}
 USES_A_GPU = r"\.to\(device\b|Trainer\(|\.fit\("  # it moves a model, or trains one
 STAYS_ON_THE_CPU = r"use_cpu\W+True"
 SET_UP_CODE = Path(__file__).with_name("set_up_cell.py")
-SET_UP_METADATA = {  # collapses the cell in Colab, in JupyterLab and on the site
-    "cellView": "form",
-    "jupyter": {"source_hidden": True},
-    "tags": ["hide-cell"],
-    "mystnb": {
-        "code_prompt_show": "Show the set-up",
-        "code_prompt_hide": "Hide the set-up",
-    },
-}
+TITLE = "# @title "  # Colab's mark for a cell that shows as its title alone
 LIVE_WIDGET = "application/vnd.jupyter.widget-view+json"  # dead without its kernel
 NOISE = {
     "a local path": r"(?<![\w/.<])/\w+/[\w.]|\b[A-Z]:\\|site-packages",
@@ -45,7 +35,7 @@ NOISE = {
 
 
 def is_set_up(cell: Any) -> bool:
-    return cell.source.startswith("# @title Set-up")
+    return cell.source.startswith(f"{TITLE}Set-up")
 
 
 def set_up_source(old: str) -> str:
@@ -56,6 +46,22 @@ def set_up_source(old: str) -> str:
         shared = shared.replace("needs = []", needs[0])
     _, start, rest = old.partition("\nfrom padwise")
     return shared + start + rest
+
+
+def fold(cell: Any) -> None:
+    """Fold a cell that has a title: in Colab, in JupyterLab and on the site."""
+    tags = [tag for tag in cell.metadata.pop("tags", []) if not tag.startswith("hide-")]
+    for key in ("cellView", "jupyter"):
+        cell.metadata.pop(key, None)
+    if cell.cell_type == "code" and cell.source.startswith(TITLE):
+        title = cell.source.splitlines()[0].removeprefix(TITLE)
+        cell.metadata.update(cellView="form", jupyter={"source_hidden": True})
+        if "remove-input" not in tags:
+            tags.append("hide-cell" if is_set_up(cell) else "hide-input")
+            labels = {"code_prompt_show": title, "code_prompt_hide": title}
+            cell.metadata.update(mystnb=labels)
+    if tags:
+        cell.metadata.update(tags=tags)
 
 
 def metadata(notebook: Any) -> dict[str, Any]:
@@ -85,15 +91,14 @@ def tidy(notebook: Any) -> None:
     for cell in notebook.cells:
         for key in ("execution", "collapsed", "scrolled", "trusted", "mystnb"):
             cell.metadata.pop(key, None)
-        if is_set_up(cell):
-            cell.metadata = nbformat.from_dict(SET_UP_METADATA)
+        fold(cell)
         for output in cell.get("outputs", []):
             data = output.get("data", {})
             data.pop(LIVE_WIDGET, None)
             if "text/html" in data:
                 data["text/html"] = strip(data["text/html"])
             if alt := output.get("metadata", {}).get("image/png", {}).get("alt"):
-                cell.metadata["mystnb"] = {"image": {"alt": alt}}
+                cell.metadata.setdefault("mystnb", {})["image"] = {"alt": alt}
 
 
 def refresh(path: Path) -> list[str]:
@@ -133,8 +138,6 @@ def main(paths: list[str]) -> int:
             sep="\n  ",
         )
         failed |= bool(complaints)
-        if Path(path).stem in page_verdicts.CHAPTERS:
-            page_verdicts.main([path])
     return int(failed)
 
 

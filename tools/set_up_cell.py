@@ -1,4 +1,4 @@
-# @title Set-up: run this first
+# @title Set-up: install and imports. Run this first
 import importlib.metadata
 import importlib.util
 import pathlib

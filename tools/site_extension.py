@@ -1,14 +1,15 @@
 """A Sphinx extension for what the site needs beyond Jupyter Book's settings."""
 
+import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import error_index
+import narrow_screens
 import site_search
 import untranslated
-from icons import drop_unused_icons
 from page_descriptions import add_description
 from publishing import find_address, write_notebooks, write_sitemap
 from sphinx.application import Sphinx
@@ -21,24 +22,13 @@ from padwise.teaching._assets import has_pictures, page_script, styles
 
 ADDRESS = find_address(Path(__file__).parent.parent)
 SEARCH = ["search-data.js", "lookup.js", "search.js"]
-SCRIPTS = {"book/errors": SEARCH, "book/models": ["models.js"], "search": SEARCH}
-# Jupyter Book always adds sphinx-thebe, which throws an error on every page, and
-# sphinx-design, whose directives a notebook cannot show. Sphinx's highlighting is for
-# its own search, and would clear the text that ours keeps for Back.
-UNUSED = re.compile("thebe|sphinx-design|sphinx_highlight", re.IGNORECASE)
+SCRIPTS = {
+    "book/errors": SEARCH,
+    "book/index": ["search-later.js"],
+    "book/models": ["models.js"],
+    "search": SEARCH,
+}
 DEEP_LINK = re.compile(r"\[([^][]+)\]\((errors|api)\.md#([\w.-]+)\)")
-USES_PADWISE = re.compile(r"\b(import|from) padwise|padwise\.\w")
-
-
-def add_source_links(app: Sphinx, config: Any) -> None:
-    if ADDRESS:
-        config.html_theme_options.update(
-            repository_url=ADDRESS.url,
-            repository_branch=ADDRESS.branch,
-            use_repository_button=True,
-            use_source_button=True,
-            use_edit_page_button=True,
-        )
 
 
 def write_assets(app: Sphinx) -> None:
@@ -71,6 +61,11 @@ def fill_page(app: Sphinx, page: str, source: list[str]) -> None:
     if page == "book/errors":
         source[0] = source[0].replace("<!-- entries -->", error_index.outline())
         source[0] = source[0].replace("<!-- search -->", site_search.FINDER)
+    # A notebook needs this link, but the site has it in its header.
+    source[0] = source[0].replace(" Have a traceback? [Find its fix](errors.md).", "")
+    if page == "book/index":  # the source is JSON
+        box = json.dumps(site_search.PASTE_BOX)[1:-1]
+        source[0] = re.sub(r"Another error\? \[.*?\)\.", lambda _: box, source[0])
     # MyST knows only the anchors of headings, and not those of entries or functions.
     source[0] = DEEP_LINK.sub(deep_link, source[0])
     # A browser would download a .py file, so the API page shows its text instead.
@@ -91,31 +86,12 @@ def deep_link(link: re.Match[str]) -> str:
 
 
 def edit_page(app: Sphinx, page: str, template: str, context: Any, tree: Any) -> None:
-    for key in ("script_files", "css_files"):
-        context[key][:] = [
-            item
-            for item in context[key]
-            if not UNUSED.search(f"{item.filename} {item.attributes}")
-        ]
     for script in SCRIPTS.get(page, []):
         app.add_js_file(script, loading_method="defer")
-    if USES_PADWISE.search(re.sub(r"<[^>]*>", "", context.get("body", ""))):
-        context["body"] = context["body"].replace("</h1>", f"</h1>{install_line()}", 1)
-    if has_pictures(context.get("body", "")):
+    if has_pictures(context["body"]):
         app.add_css_file("padwise.css", priority=900)  # after the theme's
-        app.add_js_file("padwise.js")
-    if ADDRESS and context.get("page_source_suffix") == ".ipynb":
-        link = ADDRESS.link(f"{Path(page).name}.ipynb")
-        button = f'<p><a class="colab-button" href="{link}">Open in Colab</a></p>'
-        context["body"] = context["body"].replace("</h1>", f"</h1>{button}", 1)
-
-
-def install_line() -> str:
-    if ADDRESS:
-        how = f"<code>pip install git+{ADDRESS.url}</code>"
-    else:
-        how = "run <code>pip install .</code> in your copy of the project"
-    return f'<p class="install-line">To install padwise: {how}</p>'
+        app.add_js_file("padwise.js", loading_method="defer")
+    context["body"] = narrow_screens.mark(context["body"])
 
 
 def write_extras(app: Sphinx, error: Exception | None) -> None:
@@ -125,8 +101,7 @@ def write_extras(app: Sphinx, error: Exception | None) -> None:
     (site / "book" / "slides.html").write_text(slides(), "utf-8")
     for page in site.glob("book/**/*.html"):
         page.write_text(untranslated.mark(page.read_text("utf-8")), "utf-8")
-    drop_unused_icons(site)
-    if ADDRESS:  # the page's download button serves these too
+    if ADDRESS:  # a chapter's download link serves these too
         write_notebooks(site / "_sources" / "book", ADDRESS, ADDRESS.source)
         write_sitemap(site, ADDRESS)
     else:
@@ -137,8 +112,9 @@ def write_extras(app: Sphinx, error: Exception | None) -> None:
 
 
 def setup(app: Sphinx) -> dict[str, bool]:
+    app.setup_extension("page_frame")
+    app.setup_extension("run_it")
     app.setup_extension("page_exercises")
-    app.connect("config-inited", add_source_links, priority=100)
     app.connect("builder-inited", write_assets)
     app.connect("env-get-outdated", outdated_pages)
     app.connect("env-updated", write_search_data)

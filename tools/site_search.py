@@ -16,21 +16,25 @@ from sphinx.environment import BuildEnvironment
 from padwise._check.errors import lookup, ranker, tracebacks
 from padwise._check.errors.index import Entry, entries
 
-FINDER = """\
+_FINDER = """\
 <div class="error-finder">
-<label for="error-text">Traceback, symptom or name</label>
-<textarea id="error-text" rows="4" spellcheck="false" autocapitalize="off" \
+<label for="error-text">{label}</label>
+<textarea id="error-text" rows="{rows}" spellcheck="false" autocapitalize="off" \
 autocomplete="off" translate="no" placeholder="my result changes with batch size">\
 </textarea>
 <noscript><p>The search needs JavaScript.</p></noscript>
 <p id="error-status" role="status"></p>
 <div id="error-answer"></div>
 </div>"""
+FINDER = _FINDER.format(label="Traceback, symptom or name", rows=4)
+PASTE_BOX = _FINDER.format(
+    label="Another error? Paste it here, or say what you see", rows=2
+)
 SEARCH_PAGE = f"""\
 <h1>Search</h1>
 <p>Paste a traceback, describe what you see, or type a name from the API. The search
 runs in your browser, and sends nothing anywhere.</p>
-{FINDER}"""
+{FINDER.replace("<textarea", "<textarea autofocus")}"""
 NOT_SEARCHED = ("Exercises", "Quiz")  # headings that every chapter has
 
 

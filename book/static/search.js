@@ -1,5 +1,5 @@
-// The site's one search, on the search page and on the error index.
-addEventListener("DOMContentLoaded", () => {
+// The site's one search: on the search page, the error index and the landing page.
+(() => {
   const { places, placeWeights, limits } = ERROR_INDEX;
   const root = document.documentElement.dataset.content_root;
   const box = document.getElementById("error-text");
@@ -88,9 +88,7 @@ addEventListener("DOMContentLoaded", () => {
       const atCase = number && item.id === key ? `#case-${number}` : "";
       return location.replace(item.querySelector("a").href + atCase);
     }
-    const long = new URLSearchParams(location.hash.slice(1)).get("text"); // see search-box.js
-    document.querySelector("dialog[open]")?.close();
-    show(history.state?.text ?? long ?? new URLSearchParams(location.search).get("q") ?? box.value);
+    show(box.value || (history.state?.text ?? new URLSearchParams(location.search).get("q") ?? ""));
   }
 
   box.addEventListener("input", () => {
@@ -99,4 +97,5 @@ addEventListener("DOMContentLoaded", () => {
   });
   addEventListener("hashchange", arrive);
   arrive();
-});
+  if (box.value) remember(); // it was typed before this script had loaded
+})();

@@ -79,6 +79,13 @@ def test_a_figure_is_a_widget_and_shows_something_without_scripts(make, text):
     assert text in BeautifulSoup(bundle["text/html"], "html.parser").text
 
 
+def test_own_text_gives_its_advice_above_the_tokens():
+    figure = OwnText()
+    figure.text.value = "猫\n" * 30
+    html = figure.children[-1].value
+    assert html.index("Multilingual BERT") < html.index("<table>")
+
+
 def test_own_text_reacts_to_its_controls():
     figure = OwnText()
     view = figure.children[-1]

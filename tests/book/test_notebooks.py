@@ -1,6 +1,7 @@
 """The stored notebooks, and the tools that keep them honest. nbval runs them."""
 
 import re
+import symtable
 from pathlib import Path
 
 import nbformat
@@ -38,7 +39,44 @@ def test_the_set_up_cell_is_a_copy_of_its_one_source(notebook):
     assert cell.source.startswith(
         refresh.SET_UP_CODE.read_text("utf-8").split("needs")[0]
     )
-    assert cell.metadata == refresh.SET_UP_METADATA
+    assert cell.metadata.tags == ["hide-cell"] and cell.metadata.cellView == "form"
+
+
+def test_it_opens_on_a_picture(notebook):
+    title, set_up, picture = notebook.cells[:3]
+    assert "\n##" not in title.source and refresh.is_set_up(set_up)
+    assert picture.metadata.tags == ["remove-input"]
+    assert "pw-figure" in picture.outputs[-1].data["text/html"]
+
+
+def test_a_fold_says_what_it_holds_and_hides_no_step(notebook):
+    """No cell that a reader sees may need a name that only a hidden cell makes."""
+    hidden, shown = set(), set()
+    for cell in notebook.cells:
+        if cell.cell_type != "code":
+            continue
+        tags = cell.metadata.get("tags", [])
+        made, used = names_in(cell.source)
+        if "hide-input" in tags:
+            label = cell.metadata.mystnb.code_prompt_show
+            assert re.match("(Drawing|Check|Check and drawing): .{10}", label)
+        if {"hide-input", "remove-input"} & set(tags):
+            hidden |= made
+        else:
+            shown |= made
+            assert used & hidden - shown == set(), cell.source
+
+
+def names_in(source):
+    """The global names that this code makes, and those that it uses."""
+    made, used = set(), set()
+    tables = [symtable.symtable(source, "cell", "exec")]
+    for table in tables:
+        tables += table.get_children()
+        for name in filter(symtable.Symbol.is_global, table.get_symbols()):
+            is_made = name.is_assigned() or name.is_imported()
+            (made if is_made else used).add(name.get_name())
+    return made, used
 
 
 def test_the_metadata_follows_from_the_code(notebook):

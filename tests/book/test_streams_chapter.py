@@ -1,4 +1,4 @@
-"""Chapter 14's own code, on two real ranks."""
+"""The code of chapter 14 and of the entries that it links to, on two real ranks."""
 
 import ast
 from pathlib import Path
@@ -9,9 +9,11 @@ import pytest
 import torch
 import torch.distributed as dist
 from ranks import on_two_ranks
+from torch.distributed.algorithms.join import Join
 from torch.utils.data import DataLoader
 
 from padwise import BucketStream, PadCollator
+from padwise._check.errors.index import entries
 
 CHAPTER = Path(__file__).parents[2] / "book" / "14-streams-and-restarts.ipynb"
 # Each sample's first id is its number. Under a budget of 4, they make five batches.
@@ -19,14 +21,32 @@ SAMPLES = [{"input_ids": [i] * n} for i, n in enumerate([2, 2, 2, 2, 4, 4, 4], 1
 
 
 def chapter():
-    """The chapter's functions, and its imports from PyTorch."""
-    names = {"device": torch.device("cpu"), "collator": PadCollator()}
-    for cell in nbformat.read(CHAPTER, as_version=4).cells:
-        for node in ast.parse(cell.source).body if cell.cell_type == "code" else []:
-            source = ast.unparse(node)
-            if source.startswith(("def ", "import torch", "from torch")):
-                exec(source, names)
+    """Their functions, and their imports from PyTorch."""
+    cells = nbformat.read(CHAPTER, as_version=4).cells
+    programs = [cell.source for cell in cells if cell.cell_type == "code"]
+    programs.append(entries()["dispatch-batches"].causes[2].code)
+    names = {"collator": PadCollator()}
+    for node in ast.parse("\n".join(programs)).body:
+        source = ast.unparse(node)
+        if source.startswith(("def ", "import torch", "from torch")):
+            exec(source, names)
     return SimpleNamespace(**names)
+
+
+def train(model, optimizer, batches):
+    for batch in batches:
+        model(**batch).loss.backward()
+        optimizer.step()
+        optimizer.zero_grad()
+
+
+def stop_together(model, optimizer, loader):
+    train(model, optimizer, chapter().until_one_rank_ends(loader, "cpu"))
+
+
+def wait_for_the_last(model, optimizer, loader):
+    with Join([model]):
+        train(model, optimizer, loader)
 
 
 class Model(torch.nn.Module):
@@ -123,15 +143,15 @@ def run_all(folder):
     from padwise.integrations.trainer import PaddedTrainer
 
     dist.init_process_group("gloo")
-    code, rank = chapter(), dist.get_rank()
+    rank = dist.get_rank()
     share = [SAMPLES[:4], SAMPLES[4:]][rank]  # two batches, and three
     one_is_empty = [[], SAMPLES][rank]
     with pytest.raises(ValueError, match="Accelerate divides its batches again"):
         with_accelerate(share, sharded=True)
     return {
-        "stop": two_epochs(code.stop_together, share),
-        "join": two_epochs(code.wait_for_the_last, share),
-        "stop, one empty": two_epochs(code.stop_together, one_is_empty)[0],
+        "stop": two_epochs(stop_together, share),
+        "join": two_epochs(wait_for_the_last, share),
+        "stop, one empty": two_epochs(stop_together, one_is_empty)[0],
         "accelerate": with_accelerate(SAMPLES),
         "accelerate, workers": with_accelerate(SAMPLES, num_workers=2),
         **with_uneven_shards(),

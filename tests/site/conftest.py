@@ -9,6 +9,7 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+import firefox
 import pytest
 from filelock import FileLock
 from playwright.sync_api import sync_playwright
@@ -87,16 +88,17 @@ def browser(request):
         context.close()
 
 
-def launch_chromium(at_the_end):
-    names = [
-        os.environ.get("CHROMIUM", "chromium"),
-        "google-chrome",
-        "chromium-browser",
-    ]
-    path = next(filter(None, map(shutil.which, names)), None)
+def find_browser(variable, *names):
+    found = map(shutil.which, [os.environ.get(variable, names[0]), *names])
+    path = next(filter(None, found), None)
     if path is None:
         stop = pytest.fail if os.environ.get("CI") else pytest.skip
-        stop("Chromium was not found: install it, or set CHROMIUM to its path")
+        stop(f"{names[0]} was not found: install it, or set {variable} to its path")
+    return path
+
+
+def launch_chromium(at_the_end):
+    path = find_browser("CHROMIUM", "chromium", "google-chrome", "chromium-browser")
     playwright = sync_playwright().start()
     at_the_end(playwright.stop)
     browser = playwright.chromium.launch(executable_path=path, args=FLAGS)
@@ -109,7 +111,7 @@ def context(browser, site, address):
     """The window of a file's tests. Two idle tabs keep Chromium's processes alive."""
     context = browser.new_context(viewport={"width": 1280, "height": 900})
     for place in (address, site.as_uri()):
-        context.new_page().goto(f"{place}/_static/documentation_options.js")
+        context.new_page().goto(f"{place}/_static/site.js")
     return context
 
 
@@ -140,3 +142,25 @@ def page(context, address):
     for idle in context.pages:
         idle.evaluate("localStorage.clear()")
     assert problems == []
+
+
+@pytest.fixture(scope="module")
+def firefox_window(tmp_path_factory):
+    path = find_browser("FIREFOX", "firefox-esr", "firefox")
+    with firefox.launch(path, tmp_path_factory.mktemp("firefox")) as window:
+        yield window
+
+
+@pytest.fixture(params=["chromium", "firefox"])
+def window(request, address):
+    """A window of each browser, with nothing stored. Its `new_page()` opens a tab."""
+    if request.param == "firefox":
+        window = request.getfixturevalue("firefox_window")
+    else:
+        window = request.getfixturevalue("browser").new_context()
+    yield window
+    tab = window.new_page()
+    tab.goto(f"{address}/_static/mark.svg")
+    tab.evaluate("() => localStorage.clear()")
+    for tab in list(window.pages):
+        tab.close()

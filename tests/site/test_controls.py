@@ -14,6 +14,7 @@ from padwise.teaching.figures import (
     BatchSplitter,
     PaddingExplorer,
     ProcessBoundary,
+    StreamRestart,
 )
 
 
@@ -47,9 +48,9 @@ def slide(figure, label, value):
     figure.get_by_role("slider", name=label).fill(str(value))
 
 
-@pytest.mark.parametrize("prefix", ["index", "01", "02"])
+@pytest.mark.parametrize("prefix", ["01", "02"])
 def test_the_stack_error_comes_and_goes_by_keyboard(visit, prefix):
-    figure = visit(prefix, "Batch builder")
+    figure = visit(prefix, "From samples to a batch")
     figure.get_by_label("Padding").press("Home")
     expect(figure).to_contain_text("got [5] at entry 0 and [2] at entry 1")
     for sample, presses in [(1, 3), (2, 2)]:
@@ -58,8 +59,30 @@ def test_the_stack_error_comes_and_goes_by_keyboard(visit, prefix):
     expect(figure).to_contain_text("15 of 15 cells real (100%)")
 
 
+def test_a_samples_end_is_dragged_to_the_cell_under_the_mouse(visit, page):
+    figure = visit("index", "From samples to a batch")
+    cells = figure.locator(".pw-lengths label").nth(1).locator("i")
+    page.mouse.move(*middle(cells.nth(1)))
+    page.mouse.down()
+    for length in range(1, 9):
+        page.mouse.move(*middle(cells.nth(length - 1)))
+        assert_shows(figure, BatchBuilder(lengths=[5, length, 3]))
+
+
+def test_a_figure_of_scenes_shows_what_python_draws_for_each_choice(visit):
+    figure, twin = visit("14", "What a restart loses"), StreamRestart()
+    for stop, saved in itertools.product(range(5), range(3)):
+        twin.chosen = [stop, saved]
+        slide(figure, "Stop after", stop)
+        figure.get_by_role("button").nth(saved).press("Enter")
+        assert_shows(figure, twin)
+        expect(figure.get_by_role("button", pressed=True)).to_have_text(
+            twin.controls[1][1][saved]
+        )
+
+
 def test_the_builder_agrees_with_pad(visit):
-    figure, twin = visit("index", "Batch builder"), BatchBuilder()
+    figure, twin = visit("01", "From samples to a batch"), BatchBuilder()
     for lengths in ([1, 8, 3], [4, 4, 4], [6, 6, 3]):
         twin.lengths = lengths
         for sample, length in enumerate(lengths):
@@ -238,7 +261,7 @@ def test_the_explorer_splits_as_the_package_does_and_as_chapter_13_says(visit, b
 
 
 def test_the_boundary_shows_where_each_collator_breaks(visit):
-    figure = visit("03", "Process boundary")
+    figure = visit("03", "From the main process").last
     for collator, failure in {
         "lambda": "Main process: failsPicklingError",
         "closure": "Main process: fails",
@@ -298,5 +321,5 @@ def test_the_site_styles_the_stored_pictures(visit, page):
 def test_without_scripts_a_static_picture_shows(browser, site):
     page = browser.new_page(java_script_enabled=False)
     page.goto((site / "book" / "index.html").as_uri())
-    builder = page.locator(".pw-figure", has_text="Wasted")
-    expect(builder).to_contain_text("Wasted on padding: 5 of 15")
+    builder = page.locator(".pw-figure", has_text="Hatched cells")
+    expect(builder).to_contain_text("10 of 15 cells real")

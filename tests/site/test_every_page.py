@@ -20,6 +20,16 @@ PHONE = {"width": 375, "height": 740}
 TRANSLATED = """() => [...document.querySelectorAll(
   ":is(article, main, .slide) :is(pre, code, .pw-code, .pw-grid table, .error-message)"
 )].filter((element) => element.translate).map((element) => element.outerHTML)"""
+# What a reader would have to swipe sideways.
+CUT_OFF = """() => [...document.querySelectorAll(
+  "article :is(pre, .pw-code, .pw-scroll, .text_html, table.text)"
+)].filter((e) => e.scrollWidth > e.clientWidth + 1).map((e) => e.innerText)"""
+# The figures whose controls and result do not fit below the header. A quiz and a
+# recipe are text, which is read by scrolling.
+TOO_TALL = """() => [...document.querySelectorAll("[data-pw-figure]")]
+  .filter((e) => !["_quiz", "_sample_picker"].includes(e.dataset.pwFigure))
+  .filter((e) => e.offsetHeight > innerHeight - 52)
+  .map((e) => [e.dataset.pwFigure, e.offsetHeight])"""
 
 
 def test_every_quiz_is_in_a_chapter():
@@ -49,14 +59,11 @@ def test_each_page_fits_a_phone_explains_its_quiz_and_passes_axe(page, site, sub
 
 def it_is_whole_and_fits_a_phone(page):
     expect(page.locator("article h1")).to_be_visible()
-    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
-    clipped = page.locator(".pw-scroll, .text_html, .prev-next-area a").evaluate_all(
-        "a => a.filter(e => e.scrollWidth > e.clientWidth + 1).map(e => e.innerText)"
-    )
-    assert clipped == []
-    # The icon script swaps each <i> for a drawing, or for a group if it has none.
-    expect(page.locator("i[class*=fa-], svg[data-icon] > g")).to_have_count(0)
     expect(page.locator("article")).not_to_contain_text("fills this page in")
+    assert page.evaluate(TOO_TALL) == []
+    page.evaluate("document.querySelectorAll('details').forEach(d => d.open = true)")
+    assert page.evaluate(CUT_OFF) == []
+    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
     page.set_viewport_size({**PHONE, "width": 320})  # the narrowest in use
     assert page.evaluate("document.documentElement.scrollWidth") <= 320
 

@@ -62,7 +62,7 @@ def test_published_notebooks_stand_alone(tmp_path):
     for path in paths:
         notebook = nbformat.read(path, as_version=4)
         nbformat.validate(notebook)
-        (set_up,) = [c for c in notebook.cells if c.source.startswith("# @title")]
+        (set_up,) = [c for c in notebook.cells if c.source.startswith("# @title Set")]
         assert set_up.metadata.cellView == "form"
         assert 'SOURCE = "git+https://github.com/Owner/name@abc123"' in set_up.source
         set_ups.add(re.sub(r"needs = .*|from padwise(.|\n)*", "", set_up.source))

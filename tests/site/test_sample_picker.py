@@ -20,6 +20,7 @@ def test_each_kind_is_picked_and_copied_by_keyboard_on_a_phone(page, picker):
     picker.get_by_label("My sample is").focus()
     for recipe in RECIPES.values():
         assert picker.get_by_label("Code").text_content() == recipe["code"]
+        assert "import" in picker.locator(".k").all_text_contents()  # it has colours
         assert picker.locator(".pw-note").all_text_contents() == recipe["notes"]
         assert picker.evaluate("e => e.scrollWidth <= e.clientWidth")
         page.keyboard.press("Tab")

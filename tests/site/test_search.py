@@ -12,35 +12,30 @@ from padwise._check.errors.index import entries
 PHONE = {"width": 375, "height": 740}
 
 
-def paste_and_search(page, text):
-    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
-    page.locator(".search-button__button:visible").first.click()
-    page.evaluate("text => navigator.clipboard.writeText(text)", text)
-    page.keyboard.press("ControlOrMeta+a")
-    page.keyboard.press("ControlOrMeta+v")
-    page.keyboard.press("Enter")
-
-
 def search(page, address, query):
     page.goto(f"{address}/search.html?{urlencode({'q': query})}")
     return page.locator("#error-answer a")
 
 
-def test_a_whole_traceback_lands_on_its_entry(page, address):
+def test_the_landing_pages_box_loads_the_search_only_when_it_is_used(page, address):
     page.set_viewport_size(PHONE)
-    page.goto(f"{address}/book/errors/pickle.html")
+    page.goto(f"{address}/book/index.html")
+    assert page.evaluate("typeof ERROR_INDEX") == "undefined"
     text, key = pasted.tracebacks()["None: IPython"]
-    paste_and_search(page, "a long log\n" * 7000 + text)  # too long for a server
+    page.get_by_label("Another error?").fill(text)
     first = page.locator("#error-answer a").first
-    expect(first).to_have_text(entries()[key].title)
-
-    # Again from the search page. Only its line breaks tell this one's logs apart.
-    paste_and_search(page, pasted.tracebacks()["message in the source: logs"][0])
-    expect(page.locator("#error-status")).to_contain_text("No entry")
-    page.go_back()
     expect(first).to_have_text(entries()[key].title)
     first.click()
     page.wait_for_url(f"**/errors/{key}.html*")
+    page.go_back()
+    expect(first).to_have_text(entries()[key].title)
+
+
+@pytest.mark.parametrize("key", ["/", "ControlOrMeta+k"])
+def test_a_key_opens_the_search_from_any_page(page, address, key):
+    page.goto(f"{address}/book/errors/pickle.html")
+    page.keyboard.press(key)
+    expect(page.locator("#error-text")).to_be_focused()
 
 
 def test_words_find_a_section_of_a_chapter(page, address):

@@ -283,7 +283,7 @@ def test_packed_predictions_are_rows_and_padded_ones_are_samples(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("kind", "fix"), [(BUDGET, "not to PaddedTrainer"), (Trainer, "chapter 14")]
+    ("kind", "fix"), [(BUDGET, "not to PaddedTrainer"), (Trainer, "padwise.explain")]
 )
 def test_a_bucket_stream_is_not_batched_again(kind, fix):
     stream = BucketStream(samples_for("tags"), lambda _: 1, batch_size=2)

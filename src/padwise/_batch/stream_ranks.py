@@ -30,7 +30,7 @@ def ranks_to_deal_to(source: Source, of_parent: Ranks | None) -> tuple[int, int]
             "Accelerate's dispatch_batches joins the batches of a BucketStream and "
             "cuts them into equal parts, which loses samples. Leave this loader out of "
             "prepare(), or use PaddedTrainer: the stream divides itself among the "
-            "ranks. For a plain Trainer, chapter 14 has the settings."
+            "ranks. For a plain Trainer, see padwise.explain('dispatch_batches')."
         )
     if ranks > 1 and reader and source.is_one_ranks_part:
         raise ValueError(

@@ -40,7 +40,7 @@ def check_samples(samples: Sequence[Any]) -> None:
         raise TypeError(
             "sample 0 is a whole batch of a BucketStream, and the loader has batched "
             "it again. Pass batch_size=None to the DataLoader. For Trainer or "
-            "Accelerate, chapter 14 has the settings."
+            "Accelerate, see padwise.explain('dispatch_batches')."
         )
 
 

@@ -98,7 +98,7 @@ def check_can_stream(trainer: Any) -> None:
         raise ValueError(
             "a BucketStream gives each rank its own batches, and with tensor, context "
             "or sequence parallelism several ranks need the same one. Let Accelerate "
-            "divide the batches, with the settings in chapter 14."
+            "divide the batches: see padwise.explain('dispatch_batches')."
         )
 
 

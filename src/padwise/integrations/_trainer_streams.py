@@ -94,7 +94,7 @@ def place_in(state: Any, accumulation: int) -> Place:
 
 
 def takes_a_list_of_batches(collator: Callable[[Any], Any]) -> bool:
-    """Whether it is like chapter 14's ``collate_one``: it finds a sample in there."""
+    """Whether it is like the error index's ``collate_one``: it finds a sample."""
     sample = _WatchedSample()
     with suppress(Exception):  # every collator fails on this sample, sooner or later
         collator([StreamBatch([sample])])

@@ -337,7 +337,7 @@ class PaddedTrainer(Trainer):
         return super().get_train_dataloader()
 
     def _leaves_ranks_to_accelerate(self) -> bool:
-        """With the settings that chapter 14 gives for a plain Trainer."""
+        """With the settings that the error index gives for a plain Trainer."""
         one_by_one = self._train_batch_size == 1 and not self._split
         return one_by_one and takes_a_list_of_batches(self.data_collator)
 

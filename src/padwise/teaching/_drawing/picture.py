@@ -7,9 +7,14 @@ Elements of the class `pw-plain` are only for that case: the style sheet hides t
 import math
 from collections.abc import Sequence
 from html import escape
+from typing import Literal
 
 from padwise.teaching._assets import styles
 from padwise.teaching._drawing.jupyterlab import keep_keys
+
+# True is a real cell and False a pad. The style sheet has a look for each other kind.
+Kind = bool | Literal["head", "other", "plain", "wrong"]
+Cell = tuple[str, Kind]
 
 _PAD_CELL = '<td class="pw-pad">'
 _TEXT_BAR_WIDTH = 32  # characters
@@ -63,21 +68,40 @@ def folded(summary: str, content: Picture) -> Picture:
     return Picture(f'<details class="pw-block">{html}</details>', f"> {summary}")
 
 
-def cells(rows: Sequence[Sequence[tuple[str, bool]]], title: str, note: str) -> Picture:
-    """A grid of (text, is real) cells."""
-
-    def cell(text: str, real: bool) -> str:
-        if real:
-            return f"<td>{escape(text)}</td>"
-        return f"{_PAD_CELL}<s><i>{escape(text)}</i></s></td>"
-
-    body = "".join(f"<tr>{''.join(cell(*c) for c in row)}</tr>" for row in rows)
+def cells(rows: Sequence[Sequence[Cell]], title: str = "", note: str = "") -> Picture:
+    """A grid of (text, kind) cells."""
+    body = "".join(f"<tr>{''.join(_cell(*c) for c in row)}</tr>" for row in rows)
     table = (
         f'<div class="pw-scroll" tabindex="0" role="group" '
         f'aria-label="{escape(title or "Batch")}"><table>{body}</table></div>'
     )
-    lines = [" ".join(t if real else f"({t})" for t, real in row) for row in rows]
+    lines = [" ".join(_cell_as_text(*cell) for cell in row) for row in rows]
     return _framed(table, lines, title, note, "pw-grid")
+
+
+def _cell(text: str, kind: Kind) -> str:
+    if isinstance(kind, str):
+        content = f"<b>{escape(text)}</b>" if kind == "wrong" else escape(text)
+        return f'<td class="pw-{kind}-cell">{content}</td>'
+    if kind:
+        return f"<td>{escape(text)}</td>"
+    return f"{_PAD_CELL}<s><i>{escape(text)}</i></s></td>"
+
+
+def _cell_as_text(text: str, kind: Kind) -> str:
+    if kind == "wrong":
+        return f"*{text}*"
+    return text if kind else f"({text})"
+
+
+def wrapped(grid: Picture) -> Picture:
+    """A grid whose rows go on in the next line, where they are too long."""
+    return Picture(f'<div class="pw-wrap pw-full">{grid.html}</div>', grid.text)
+
+
+def outcome(text: str, is_good: bool) -> Picture:
+    """The sentence that says what a figure shows."""
+    return block(text, "pw-good pw-full" if is_good else "pw-bad pw-full")
 
 
 def bars(

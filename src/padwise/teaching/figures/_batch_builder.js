@@ -1,6 +1,6 @@
 function batchView(samples, { lengths, padding, side, length, multiple_of }) {
   const rows = lengths.map((n, i) => samples[i].slice(0, n));
-  const refuse = (error) => [cells(rows.map((row) => row.map((x) => [x, true])), "samples", ""), div("pw-bad", error)];
+  const refuse = (error) => [div("pw-bad", error)];
   const odd = lengths.findIndex((n) => n !== lengths[0]);
   if (padding === "none" && odd >= 0)
     return refuse(`RuntimeError: stack expects each tensor to be equal size, but got [${lengths[0]}] at entry 0 and [${lengths[odd]}] at entry ${odd}`);
@@ -15,16 +15,16 @@ function batchView(samples, { lengths, padding, side, length, multiple_of }) {
     const gap = Array(width - row.length).fill([0, false]);
     return side === "left" ? [...gap, ...real] : [...real, ...gap];
   });
-  const all = width * rows.length, waste = all - sum(lengths);
+  const all = width * rows.length;
   const mask = grid.map((row) => row.map(([, real]) => [Number(real), real]));
   return [
-    cells(grid, "values", `${rows.length} × ${width}, ${share(sum(lengths), all)}`),
-    cells(mask, "mask", `Wasted on padding: ${waste} of ${all}`),
+    cells(grid, "batch", ""),
+    cells(mask, "mask", ""),
+    div("pw-block pw-note", `${share(sum(lengths), all)}. Hatched cells are padding, and their mask is 0.`),
   ];
 }
 
 function render({ model, el }) {
-  const sliders = model.get("lengths").map((_, i) => slider(model, "lengths", `Length of sample ${i}`, 1, 8, { index: i }));
   const padding = menu(model, "padding", "Padding", {
     none: "none (default collator)", longest: "to the longest", fixed: "to a fixed width", multiple: "to a multiple",
   });
@@ -37,5 +37,7 @@ function render({ model, el }) {
     multiple.hidden = model.get("padding") !== "multiple";
   });
   const keys = ["lengths", "padding", "side", "length", "multiple_of"];
-  figure(model, el, "Batch builder", [sliders, [padding, side, fixed, multiple]], keys, (state) => batchView(model.get("samples"), state));
+  const menus = model.get("menus") ? [padding, side, fixed, multiple] : [];
+  const controls = [lengthRows(model, model.get("samples")), ...menus];
+  figure(model, el, "From samples to a batch", [controls], keys, (state) => batchView(model.get("samples"), state));
 }

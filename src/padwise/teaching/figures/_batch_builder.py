@@ -1,11 +1,11 @@
 """Three samples, stacked or padded, with a slider for each length."""
 
 import torch
-from traitlets import Enum, Int, List
+from traitlets import Bool, Enum, Int, List
 
 from padwise import pad
 from padwise.teaching._drawing.draw import draw
-from padwise.teaching._drawing.picture import Picture, block, cells
+from padwise.teaching._drawing.picture import Picture, block, cells, share
 from padwise.teaching.figures._figure import Figure
 
 _DIGITS = [[3, 1, 4, 1, 5, 9, 2, 6], [9, 2, 6, 5, 3, 5, 8, 9], [6, 0, 8, 2, 7, 1, 8, 3]]
@@ -21,6 +21,7 @@ class BatchBuilder(Figure):
     side = Enum(["right", "left"], "right").tag(sync=True)
     length = Int(8, min=1, max=12).tag(sync=True)
     multiple_of = Int(4, min=1, max=8).tag(sync=True)
+    menus = Bool(True).tag(sync=True)  # whether the reader can choose the padding
 
     def _static_picture(self) -> Picture:
         rows = [row[:n] for row, n in zip(self.samples, self.lengths, strict=True)]
@@ -34,8 +35,11 @@ class BatchBuilder(Figure):
                 multiple_of=self.multiple_of if self.padding == "multiple" else None,
             )
         except (RuntimeError, ValueError) as error:
-            message = f"{type(error).__name__}: {error}"
-            return draw(rows, title="samples") + block(message, "pw-bad")
+            return block(f"{type(error).__name__}: {error}", "pw-bad")
         mask = [[(str(int(real)), real) for real in row] for row in batch.mask.tolist()]
-        waste = f"Wasted on padding: {(~batch.mask).sum()} of {batch.mask.numel()}"
-        return draw(batch, title="values") + cells(mask, "mask", waste)
+        note = (
+            f"{share(int(batch.mask.sum()), batch.mask.numel())}. "
+            "Hatched cells are padding, and their mask is 0."
+        )
+        grids = draw(batch, title="batch", caption="") + cells(mask, "mask")
+        return grids + block(note, "pw-note")

@@ -7,11 +7,25 @@ function h(tag, attributes, ...children) {
   return node;
 }
 const div = (name, ...children) => h("div", { class: name }, ...children);
-const codeBox = (code) => h("div", { class: "pw-code pw-full", translate: "no", tabindex: 0, role: "group", "aria-label": "Code" }, code);
 const sum = (numbers) => numbers.reduce((a, b) => a + b, 0);
 const commas = (number) => number.toLocaleString("en-US");
 const percent = (part, whole) => `${Math.round((100 * part) / (whole || 1))}%`;
 const share = (real, all) => `${commas(real)} of ${commas(all)} cells real (${percent(real, all)})`;
+
+// A comment, a string, a keyword or a number of Python, with Pygments' name for each.
+const TOKEN = /(#.*)|("[^"]*"|'[^']*')|\b(and|as|assert|break|class|def|elif|else|False|for|from|if|import|in|is|lambda|None|not|or|return|True|while|with|yield)\b|\b(\d[\d_.]*)/;
+const TOKEN_CLASSES = [null, "c1", "s2", "k", "mi"];
+
+// A line that wraps goes on to the right of its own indent.
+function codeLine(line) {
+  const pieces = line.split(TOKEN).map((text, i) => {
+    const name = TOKEN_CLASSES[i % TOKEN_CLASSES.length];
+    return text && name ? h("span", { class: name }, text) : (text ?? "");
+  });
+  return h("span", { class: "pw-line", style: `--indent:${line.search(/[^ ]|$/)}` }, ...pieces);
+}
+const codeBox = (code) =>
+  h("div", { class: "pw-code pw-full", translate: "no", role: "group", "aria-label": "Code" }, ...code.split(/(?<=\n)/).map(codeLine));
 
 function cells(rows, title, note) {
   const cell = ([text, real]) => real ? h("td", {}, text) : h("td", { class: "pw-pad" }, h("i", {}, text));
@@ -77,6 +91,18 @@ function slider(model, key, label, min, max, { step = 1, index = null, show = St
   return h("label", {}, caption, input);
 }
 
+// Rows of cells, each with a slider laid over it: drag a row's end to change its length.
+function lengthRows(model, samples) {
+  const rows = samples.map((sample, i) => {
+    const control = slider(model, "lengths", `Length of sample ${i}`, 1, sample.length, { index: i });
+    const boxes = sample.map((value) => h("i", {}, value));
+    watch(model, ["lengths"], () => boxes.forEach((box, j) => box.classList.toggle("pw-in", j < model.get("lengths")[i])));
+    control.firstChild.replaceWith(h("span", { "aria-hidden": "true", translate: "no" }, ...boxes));
+    return control;
+  });
+  return div("pw-lengths", div("pw-note", "Drag the end of a sample to change its length."), ...rows);
+}
+
 function menu(model, key, label, options) {
   const items = Object.entries(options).map(([value, text]) => h("option", { value }, text));
   const select = h("select", { autocomplete: "off", "aria-label": label }, ...items);
@@ -89,5 +115,5 @@ function menu(model, key, label, options) {
 function figure(model, el, title, rows, keys, draw) {
   const view = h("div", { class: "pw-row pw-view", "aria-live": "polite" });
   watch(model, keys, () => view.replaceChildren(...draw(Object.fromEntries(keys.map((k) => [k, model.get(k)])))));
-  el.replaceChildren(div("pw pw-figure", div("pw-title", title), ...rows.map((row) => div("pw-row", ...row)), view));
+  el.replaceChildren(div("pw pw-figure", div("pw-title", title), ...rows.map((row) => div("pw-row pw-knobs", ...row)), view));
 }

@@ -76,7 +76,7 @@ class OwnText(ipywidgets.VBox):
         has_unknown = any("[UNK]" in tokenizer.tokenize(line) for line in lines)
         beyond_english = name != MULTILINGUAL and not self.text.value.isascii()
         if name in _WHY and (has_unknown or beyond_english):
-            picture += block(_WHY[name])
+            picture = block(_WHY[name]) + picture  # many samples would hide it below
         return picture
 
     def _update(self, change: Any = None) -> None:

@@ -5,6 +5,7 @@ function render({ model, el }) {
     menu(model, "collator", "Collator", options(trips)),
     menu(model, "start_method", "Start method", options(Object.values(trips)[0])),
   ];
-  figure(model, el, "Process boundary", [controls], ["collator", "start_method"], ({ collator, start_method }) =>
+  controls[0].hidden = Object.keys(trips).length === 1;
+  figure(model, el, "From the main process to a worker", [controls], ["collator", "start_method"], ({ collator, start_method }) =>
     trips[collator][start_method].map(([state, title, text]) => div(`pw-step pw-${state}`, div("pw-title", title), text)));
 }

@@ -22,60 +22,6 @@ from padwise._pickling import PickledAsCall
 class BucketBatchSampler(PickledAsCall):
     """A ``batch_sampler`` for ``DataLoader`` that keeps padding low.
 
-    The samples are sorted by length and cut into buckets. Each epoch shuffles the
-    samples within each bucket, and then shuffles all the batches. Every sample comes
-    exactly once, and ``len`` is the same in every epoch.
-
-    >>> sampler = BucketBatchSampler([9, 2, 8, 2, 3], max_tokens=18, bucket_batches=1)
-    >>> sorted(map(sorted, sampler))
-    [[0, 2], [1, 3, 4]]
-
-    Call `set_epoch` before each epoch, or the order repeats. Lightning does so for you,
-    but too late for workers when it resumes from an epoch's checkpoint.
-    `PaddedDataModule` fixes that. For Hugging Face, use `PaddedTrainer`.
-
-    With several processes, or ranks, each gets the same number of batches, and at each
-    step their batches have similar widths. If the number does not divide, a few batches
-    are split in two: nothing is dropped or repeated. If they are too small to split,
-    that is an error: trim the data set to a multiple of the number of ranks.
-
-    As the sampler does the sharding, give Lightning's ``Trainer``
-    ``use_distributed_sampler=False``, and do not pass the loader to
-    Accelerate's ``prepare``. That would divide the batches again, so it is an error.
-
-    To predict, pass ``shuffle=False``. The results then come sorted by length. The
-    sampler yields each batch's indices, so use those to put them back in order:
-
-    >>> from torch.utils.data import DataLoader
-    >>> texts = ["a", "the longest", "short"]
-    >>> sampler = BucketBatchSampler(map(len, texts), batch_size=2, shuffle=False)
-    >>> loader = DataLoader(texts, batch_sampler=sampler)
-    >>> results = [None] * len(texts)
-    >>> for indices, batch in zip(sampler, loader):
-    ...     for i, result in zip(indices, map(str.upper, batch)):  # your model
-    ...         results[i] = result
-    >>> results
-    ['A', 'THE LONGEST', 'SHORT']
-
-    To resume in the middle of an epoch, use `PaddedDataModule` under Lightning. In your
-    own loop, ``pip install torchdata``, and use its ``StatefulDataLoader`` in place of
-    ``DataLoader``. Save the epoch's number and ``loader.state_dict()``. Later, build
-    the same sampler and loader, and go on::
-
-        from torchdata.stateful_dataloader import StatefulDataLoader
-
-        loader = StatefulDataLoader(data, batch_sampler=sampler, collate_fn=collate)
-        loader.load_state_dict(saved["loader"])
-        for epoch in range(saved["epoch"], epochs):
-            sampler.set_epoch(epoch)
-            for batch in loader:
-                ...
-
-    You get the batches of an unbroken run, also with workers, and no sample is loaded
-    only to be skipped. If you save after an epoch's loop has ended, save ``epoch + 1``.
-    One rank's state serves for all. Other lengths, arguments or another number of ranks
-    are an error in the middle of an epoch.
-
     Args:
         lengths: One number per sample, after any truncation: a count of tokens, or a
             duration in seconds. For samples with several fields, such as a source and a
@@ -100,6 +46,82 @@ class BucketBatchSampler(PickledAsCall):
         bucket_batches: Batches per bucket. More gives more random batches, and more
             padding. The default makes about 64 buckets, of 2 to 32 batches. There are
             no buckets with ``shuffle=False`` or ``capacity``.
+
+    Returns:
+        When you loop over it, one list of sample indices for each batch.
+
+    >>> from torch.utils.data import DataLoader
+    >>> from padwise import BucketBatchSampler, PadCollator
+    >>> lengths = [9, 2, 8, 2, 3]
+    >>> samples = [[1] * length for length in lengths]
+    >>> sampler = BucketBatchSampler(lengths, max_tokens=18, bucket_batches=1)
+    >>> loader = DataLoader(samples, batch_sampler=sampler, collate_fn=PadCollator())
+    >>> sampler.set_epoch(0)
+    >>> for batch in loader:
+    ...     print(batch.shape)
+    torch.Size([3, 3])
+    torch.Size([2, 9])
+
+    The samples are sorted by length and cut into buckets. Each epoch shuffles the
+    samples within each bucket, and then shuffles all the batches. Every sample comes
+    exactly once, and ``len`` is the same in every epoch.
+
+    Call `set_epoch` before each epoch, or the order repeats. Lightning does so for you,
+    but too late for workers when it resumes from an epoch's checkpoint.
+    `PaddedDataModule` fixes that. For Hugging Face, use `PaddedTrainer`.
+
+    With several processes, or ranks, each gets the same number of batches, and at each
+    step their batches have similar widths. If the number does not divide, a few batches
+    are split in two: nothing is dropped or repeated. If they are too small to split,
+    that is an error: trim the data set to a multiple of the number of ranks.
+
+    As the sampler does the sharding, give Lightning's ``Trainer``
+    ``use_distributed_sampler=False``, and do not pass the loader to
+    Accelerate's ``prepare``. That would divide the batches again, so it is an error.
+
+    To predict, pass ``shuffle=False``. The results then come sorted by length. The
+    sampler yields each batch's indices, so use those to put them back in order:
+
+    >>> from torch.utils.data import DataLoader
+    >>> from padwise import BucketBatchSampler
+    >>> texts = ["a", "the longest", "short"]
+    >>> sampler = BucketBatchSampler(map(len, texts), batch_size=2, shuffle=False)
+    >>> loader = DataLoader(texts, batch_sampler=sampler)
+    >>> results = [None] * len(texts)
+    >>> for indices, batch in zip(sampler, loader):
+    ...     for i, result in zip(indices, map(str.upper, batch)):  # your model
+    ...         results[i] = result
+    >>> print(results)
+    ['A', 'THE LONGEST', 'SHORT']
+
+    To resume in the middle of an epoch, use `PaddedDataModule` under Lightning. In your
+    own loop, ``pip install torchdata``, and use its ``StatefulDataLoader`` in place of
+    ``DataLoader``. Save the epoch's number and ``loader.state_dict()``. Later, build
+    the same sampler and loader, and go on:
+
+    >>> from torchdata.stateful_dataloader import StatefulDataLoader
+    >>> from padwise import BucketBatchSampler
+    >>> texts = ["a", "the longest", "b", "a long one"]
+    >>> sampler = BucketBatchSampler(map(len, texts), batch_size=2)
+    >>> loader = StatefulDataLoader(texts, batch_sampler=sampler)
+    >>> print(next(iter(loader)))  # one step, and then the run stops
+    ['a long one', 'a']
+    >>> saved = {"epoch": 0, "loader": loader.state_dict()}
+    >>> sampler = BucketBatchSampler(map(len, texts), batch_size=2)  # the next run
+    >>> loader = StatefulDataLoader(texts, batch_sampler=sampler)
+    >>> loader.load_state_dict(saved["loader"])
+    >>> for epoch in range(saved["epoch"], 2):
+    ...     sampler.set_epoch(epoch)
+    ...     for batch in loader:
+    ...         print(epoch, batch)
+    0 ['b', 'the longest']
+    1 ['the longest', 'b']
+    1 ['a long one', 'a']
+
+    You get the batches of an unbroken run, also with workers, and no sample is loaded
+    only to be skipped. If you save after an epoch's loop has ended, save ``epoch + 1``.
+    One rank's state serves for all. Other lengths, arguments or another number of ranks
+    are an error in the middle of an epoch.
     """
 
     def __init__(
@@ -154,7 +176,11 @@ class BucketBatchSampler(PickledAsCall):
         self._next_start: tuple[int, int] | None = None
 
     def set_epoch(self, epoch: int) -> None:
-        """Choose the order that the next iteration gives."""
+        """Choose the order that the next iteration gives.
+
+        Args:
+            epoch: The epoch's number.
+        """
         self._epoch = read_count("epoch", epoch, least=0)
 
     @property

@@ -49,32 +49,6 @@ class StreamBatch(list[Any]):
 class BucketStream(PickledAsCall, IterableDataset[list[Any]]):
     """An ``IterableDataset`` of batches, each a list of samples of similar length.
 
-    It reads ``buffer_size`` samples, sorts them by length, and cuts them into batches.
-    It gives all of those, in a random order, before it reads on. So every sample comes
-    exactly once, no sample waits longer than one buffer, and the stream may be endless.
-
-    >>> stream = BucketStream(["a", "long one", "b", "the last"], len, max_tokens=16)
-    >>> sorted(map(sorted, stream))
-    [['a', 'b'], ['long one', 'the last']]
-
-    Its items are batches already, so load it with
-    ``DataLoader(stream, batch_size=None, collate_fn=...)``. Call `set_epoch` before
-    each epoch, or the order repeats. Samples mix only within a buffer, so shuffle the
-    source too. `PaddedDataModule` and `PaddedTrainer` take the stream as it is.
-
-    **Workers and ranks.** It divides a list, a map-style data set or a stream from
-    ``datasets`` among them. For any other source, pass ``sharded``. Each worker has a
-    buffer of its own. The ranks of ``torch.distributed`` all read the same samples, and
-    each gets the same number of batches, as with `BucketBatchSampler`. Under
-    Accelerate's ``prepare``, the stream leaves the ranks to Accelerate.
-
-    A source that is one rank's part already, by ``split_dataset_by_node`` or
-    ``sharded=True``, is left as it is. That saves reading, but the ranks then have
-    different numbers of batches, and must agree on when to stop, as in chapter 14.
-
-    **Restarts.** Save `state_dict`, and give it to `load_state_dict` later. With
-    workers, use those two methods of torchdata's ``StatefulDataLoader``.
-
     Args:
         samples: The source. A generator can be read only once, so a second epoch over
             it is an error, and so are several workers.
@@ -95,6 +69,42 @@ class BucketStream(PickledAsCall, IterableDataset[list[Any]]):
             lengths. ``"workers"``: it takes its worker's share, and is the same on
             every rank. ``True``: it takes its rank's share as well. For a list,
             ``True`` means that this rank is to get all of it.
+
+    Returns:
+        When you loop over it, one list of samples for each batch.
+
+    >>> from torch.utils.data import DataLoader
+    >>> from padwise import BucketStream, PadCollator
+    >>> samples = [[1], [2, 3, 4, 5], [6], [7, 8, 9]]
+    >>> stream = BucketStream(samples, len, batch_size=2)
+    >>> loader = DataLoader(stream, batch_size=None, collate_fn=PadCollator())
+    >>> stream.set_epoch(0)
+    >>> for batch in loader:
+    ...     print(batch.tolist())
+    [[2, 3, 4, 5], [7, 8, 9, 0]]
+    [[6], [1]]
+
+    It reads ``buffer_size`` samples, sorts them by length, and cuts them into batches.
+    It gives all of those, in a random order, before it reads on. So every sample comes
+    exactly once, no sample waits longer than one buffer, and the stream may be endless.
+
+    Its items are batches already, so load it with
+    ``DataLoader(stream, batch_size=None, collate_fn=...)``. Call `set_epoch` before
+    each epoch, or the order repeats. Samples mix only within a buffer, so shuffle the
+    source too. `PaddedDataModule` and `PaddedTrainer` take the stream as it is.
+
+    **Workers and ranks.** It divides a list, a map-style data set or a stream from
+    ``datasets`` among them. For any other source, pass ``sharded``. Each worker has a
+    buffer of its own. The ranks of ``torch.distributed`` all read the same samples, and
+    each gets the same number of batches, as with `BucketBatchSampler`. Under
+    Accelerate's ``prepare``, the stream leaves the ranks to Accelerate.
+
+    A source that is one rank's part already, by ``split_dataset_by_node`` or
+    ``sharded=True``, is left as it is. That saves reading, but the ranks then have
+    different numbers of batches, and must agree on when to stop, as in chapter 14.
+
+    **Restarts.** Save `state_dict`, and give it to `load_state_dict` later. With
+    workers, use those two methods of torchdata's ``StatefulDataLoader``.
     """
 
     def __init__(
@@ -135,6 +145,9 @@ class BucketStream(PickledAsCall, IterableDataset[list[Any]]):
     def set_epoch(self, epoch: int) -> None:
         """Choose the order that the next iteration gives, in persistent workers too.
 
+        Args:
+            epoch: The epoch's number.
+
         If the source has a ``set_epoch``, that is called as well.
         """
         self._compare_ranks()
@@ -143,11 +156,12 @@ class BucketStream(PickledAsCall, IterableDataset[list[Any]]):
     def state_dict(self) -> dict[str, Any]:
         """The place after the last batch that was given, as plain data for JSON.
 
+        >>> from padwise import BucketStream
         >>> stream = BucketStream(range(6), int, batch_size=2)
         >>> first = next(iter(stream))
         >>> again = BucketStream(range(6), int, batch_size=2)
         >>> again.load_state_dict(stream.state_dict())
-        >>> [first, *again] == list(stream)
+        >>> print([first, *again] == list(stream))
         True
 
         If a plain ``DataLoader``'s workers read the stream, this is an error. Where the
@@ -162,7 +176,10 @@ class BucketStream(PickledAsCall, IterableDataset[list[Any]]):
         return copy.deepcopy(self._state or top)
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
-        """Make the next iteration give the rest of the epoch that `state` is from.
+        """Make the next iteration give the rest of the epoch that ``state`` is from.
+
+        Args:
+            state: What `state_dict` gave.
 
         It reads the source again from its start, and skips the batches that are done.
         Other settings, or a source that now gives other lengths, are an error. A state

@@ -19,13 +19,6 @@ Recipe = tuple[Counter[int], int]  # a row as {length: copies}, and how many to 
 def pack(lengths: Any, capacity: int) -> Sequence[list[int]]:
     """Group samples into few rows, each holding at most ``capacity`` tokens.
 
-    >>> list(pack([5, 2, 3, 6], capacity=8))
-    [[3, 1], [0, 2]]
-
-    The result is the same on every call, with the rows of long samples first. To train
-    on such rows, give `BucketBatchSampler` the ``capacity``, as in chapter 11. It deals
-    them out to the ranks, several a step, in a new order each epoch.
-
     Args:
         lengths: One integer per sample. One over ``capacity`` is an error.
         capacity: The most tokens in a row.
@@ -33,6 +26,17 @@ def pack(lengths: Any, capacity: int) -> Sequence[list[int]]:
     Returns:
         A read-only sequence of rows, each a list of sample indices. Every sample is in
         exactly one row.
+
+    >>> from padwise import pack
+    >>> lengths = [5, 2, 3, 6]
+    >>> for row in pack(lengths, capacity=8):
+    ...     print(row, [lengths[i] for i in row])
+    [3, 1] [6, 2]
+    [0, 2] [5, 3]
+
+    The result is the same on every call, with the rows of long samples first. To train
+    on such rows, give `BucketBatchSampler` the ``capacity``, as in chapter 11. It deals
+    them out to the ranks, several a step, in a new order each epoch.
     """
     capacity = read_count("capacity", capacity)
     return Rows(read_lengths(lengths, capacity, "capacity"), capacity)

@@ -81,12 +81,6 @@ def profile(
 ) -> Profile:
     """Compare six ways to batch samples of these lengths, and recommend one.
 
-    ``fixed`` pads to ``max_length``, and ``dynamic`` to the longest of a shuffled
-    batch. ``split`` cuts those batches with `split_batch`: its largest batch is the
-    largest part, and it is counted on 30,000 of the samples at most. ``bucketed`` and
-    ``budget`` are `BucketBatchSampler`, by batch size and by a budget of ``batch_size``
-    average samples. ``packed`` is `pack`, into rows of ``max_length``.
-
     Args:
         lengths: One integer per sample, before truncation: a list, array, tensor,
             pandas column or ``datasets`` column.
@@ -98,6 +92,23 @@ def profile(
         ``strategies`` maps each name to its share of ``real`` cells, its
         ``largest_batch`` in cells, and the share of tokens ``lost`` to truncation.
         The split's three numbers are apart from those, in ``split``.
+
+    >>> from padwise import profile
+    >>> lengths = [12, 30, 45, 80, 400] * 200
+    >>> report = profile(lengths, batch_size=32)  # print it for the table and advice
+    >>> for name, strategy in report.strategies.items():
+    ...     print(f"{name}: {strategy.real:.0%} real cells")
+    fixed: 28% real cells
+    dynamic: 28% real cells
+    bucketed: 85% real cells
+    budget: 94% real cells
+    packed: 100% real cells
+
+    ``fixed`` pads to ``max_length``, and ``dynamic`` to the longest of a shuffled
+    batch. ``split`` cuts those batches with `split_batch`: its largest batch is the
+    largest part, and it is counted on 30,000 of the samples at most. ``bucketed`` and
+    ``budget`` are `BucketBatchSampler`, by batch size and by a budget of ``batch_size``
+    average samples. ``packed`` is `pack`, into rows of ``max_length``.
     """
     batch_size = read_count("batch_size", batch_size)
     max_length = read_optional_count("max_length", max_length)

@@ -13,17 +13,6 @@ def split_batch(
 ) -> list[list[int]]:
     """Cut one batch into a few parts that need little padding.
 
-    >>> split_batch([20, 500, 30, 480, 25])
-    [[1, 3], [2, 4, 0]]
-
-    Pad each part by itself, run it, and add up the gradients before you step. Weight
-    each part's mean loss by its share of the batch's samples, or of its labelled tokens
-    for a loss per token. The step is then that of the whole batch, so any sampler works
-    with it. Chapter 13 has the loop.
-
-    That does not hold where the samples of a batch affect each other, as with batch
-    norm or in-batch negatives.
-
     Args:
         lengths: One integer per sample of the batch, after any truncation. For samples
             with several padded fields, such as a source and a target, give one row of
@@ -38,6 +27,21 @@ def split_batch(
         The parts, each a list of positions in the batch, longest samples first. Every
         position is in exactly one part. Of all ways to cut the sorted batch, this has
         the smallest sum of cells and part costs.
+
+    >>> from padwise import split_batch
+    >>> lengths = [20, 500, 30, 480, 25]
+    >>> for part in split_batch(lengths):
+    ...     print(part, [lengths[i] for i in part])
+    [1, 3] [500, 480]
+    [2, 4, 0] [30, 25, 20]
+
+    Pad each part by itself, run it, and add up the gradients before you step. Weight
+    each part's mean loss by its share of the batch's samples, or of its labelled tokens
+    for a loss per token. The step is then that of the whole batch, so any sampler works
+    with it. Chapter 13 has the loop.
+
+    That does not hold where the samples of a batch affect each other, as with batch
+    norm or in-batch negatives.
     """
     max_tokens = read_optional_count("max_tokens", max_tokens)
     part_cost = read_count("part_cost", part_cost, least=0)

@@ -109,22 +109,13 @@ def check_workers(
 ) -> WorkerReport:
     """Run a real ``DataLoader`` with two workers, and report what stops it.
 
-    Passing under spawn means that the pair also loads on macOS and Windows. In a
-    script, call this under ``if __name__ == "__main__":``, as any spawned worker needs.
-
-    It takes a batch from each worker, and reads on for a tenth of ``timeout``. From a
-    map-style data set it reads 2,000 samples at most, and says nothing about the rest.
-
-    For a stream (an ``IterableDataset``), it also checks that the workers do not repeat
-    each other or lose samples. A stream passes only if it was read to its end, and two
-    workers gave the same samples as one. So check a long one over a part of its data.
-
     Args:
         dataset: What you give to ``DataLoader``, map-style or iterable.
-        collate_fn: Likewise. ``None`` is PyTorch's default.
-        batch_size: Likewise. A `BucketStream` makes its own batches, so for one of
-            those the default stands for ``None``.
-        start_method: ``"spawn"``, ``"forkserver"`` or ``"fork"``.
+        collate_fn: Your collator. ``None`` is PyTorch's default.
+        batch_size: Samples per batch. A `BucketStream` makes its own batches, so for
+            one of those the default stands for ``None``.
+        start_method: How the workers start: ``"spawn"``, ``"forkserver"`` or
+            ``"fork"``.
         timeout: Seconds until the workers are killed and the report says so. A second
             reading of a stream gets as long again.
         worker_init_fn: What you give to ``DataLoader``, if anything.
@@ -134,6 +125,22 @@ def check_workers(
         is what failed, ``error`` is why, and ``fix`` is how to fix it. For a stream
         that is too long or is random, ``could_not_tell`` is True, ``ok`` is False, and
         ``fix`` says how to settle it.
+
+    >>> from padwise import PadCollator, check_workers
+    >>> samples = [[1, 2, 3], [4], [5, 6], [7]]
+    >>> if __name__ == "__main__":
+    ...     print(check_workers(samples, PadCollator()).ok)
+    True
+
+    Passing under spawn means that the pair also loads on macOS and Windows. In a
+    script, call this under ``if __name__ == "__main__":``, as any spawned worker needs.
+
+    It takes a batch from each worker, and reads on for a tenth of ``timeout``. From a
+    map-style data set it reads 2,000 samples at most, and says nothing about the rest.
+
+    For a stream (an ``IterableDataset``), it also checks that the workers do not repeat
+    each other or lose samples. A stream passes only if it was read to its end, and two
+    workers gave the same samples as one. So check a long one over a part of its data.
     """
     if multiprocessing.current_process().name == WORKER_NAME:
         raise SystemExit(1)  # we are the worker, importing a script that has no guard

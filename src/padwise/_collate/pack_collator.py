@@ -37,12 +37,49 @@ _FORMS = {None: [POSITIONS, OFFSETS, MASK], False: [POSITIONS, OFFSETS], True: [
 class PackCollator(PickledAsCall):
     """A ``collate_fn`` that joins samples into one row, with no padding.
 
-    ``PackCollator(model)`` gives a dict for ``model(**batch)``. It has ``input_ids``,
-    and ``position_ids`` that start again at each sample. For a causal model it has
-    ``labels`` too, with -100 at each sample's first token, so that no sample predicts
-    the next. `unpack` gives each sample its part of the output.
+    Args:
+        model: A causal language model, with the attention implementation and the dtype
+            that you will use. For FlashAttention, move it to the GPU first. After
+            `use_packed_attention`, it may be any model that gives a vector for each
+            token, such as BERT. Its labels then stay as you give them. An encoder's
+            ``attention_mask`` is a marker, on which a model with no packed attention
+            fails.
+        capacity: Make as many rows of at most this many tokens as the batch needs,
+            arranged by `pack`, and pad them to the longest. ``None`` makes one row, in
+            the samples' order. With a capacity, or an empty sample, the batch also has
+            ``num_samples`` and a ``sample_index`` for each cell, which is -1 on pads.
+        rows: Give every batch the shape ``(rows, capacity)``, with rows of pads if
+            needed. Samples that do not fit are an error. The batches of
+            ``BucketBatchSampler(lengths, capacity=capacity, batch_size=rows)`` always
+            fit. Only the offsets vary in size.
+        block_mask: How to keep the samples apart. ``True`` tries only a block mask,
+            which is the third form below, and ``False`` only the others. A mask of more
+            than a billion cells, such as that of a row of 32,000 tokens, is refused.
 
-    It also tells the model where the samples start, in the first of these forms that
+            With no model you must give it, and nothing is proven. ``True`` then gives
+            the mask, which overrides any sliding window. ``False`` gives the first
+            form, and the offsets if there are several rows.
+        mask_dtype: The block mask's dtype. The default is that of the model's weights,
+            or float32 with no model.
+
+    Returns:
+        When you call it on a list of samples, a dict for ``model(**batch)``. It has
+        ``input_ids``, and ``position_ids`` that start again at each sample. For a
+        causal model it has ``labels`` too, with -100 at each sample's first token, so
+        that no sample predicts the next. `unpack` gives each sample its part of the
+        output.
+
+    >>> from transformers import GPT2Config, GPT2LMHeadModel
+    >>> from padwise import PackCollator
+    >>> model = GPT2LMHeadModel(GPT2Config(n_layer=1, n_embd=12))
+    >>> sample = {"input_ids": [5, 6, 7], "assistant_masks": [0, 0, 1]}
+    >>> batch = PackCollator(model)([sample, sample])
+    >>> print(batch["position_ids"].tolist())
+    [[0, 1, 2, 0, 1, 2]]
+    >>> print(batch["labels"].tolist())
+    [[-100, -100, 7, -100, -100, 7]]
+
+    The batch tells the model where the samples start, in the first of these forms that
     gives a few short samples the logits and the loss that they get alone:
 
     1. The positions and ``use_cache=False``. The model makes its own masks, so its
@@ -64,12 +101,6 @@ class PackCollator(PickledAsCall):
     ``advantages``, is laid out as the ids are. A field with one number or string, such
     as ``label`` or ``reward``, comes in the samples' order.
 
-    >>> from transformers import GPT2Config, GPT2LMHeadModel
-    >>> model = GPT2LMHeadModel(GPT2Config(n_layer=1, n_embd=12))
-    >>> sample = {"input_ids": [5, 6, 7], "assistant_masks": [0, 0, 1]}
-    >>> PackCollator(model)([sample, sample])["labels"].tolist()
-    [[-100, -100, 7, -100, -100, 7]]
-
     On several ranks, the batches of one step have different numbers of labels. For the
     mean over all of them, add up ``(labels != -100).sum()`` with ``all_reduce``, pass
     that to the model as ``num_items_in_batch``, and multiply the loss by the number of
@@ -83,31 +114,6 @@ class PackCollator(PickledAsCall):
       ``Trainer`` takes each row for one sample.
     - To count tokens, set ``include_num_input_tokens_seen="all"`` and give no
       ``capacity``, so that there are no pads.
-
-    Args:
-        model: A causal language model, with the attention implementation and the dtype
-            that you will use. For FlashAttention, move it to the GPU first. After
-            `use_packed_attention`, it may be any model that gives a vector for each
-            token, such as BERT. Its labels then stay as you give them. An encoder's
-            ``attention_mask`` is a marker, on which a model with no packed attention
-            fails.
-        capacity: Make as many rows of at most this many tokens as the batch needs,
-            arranged by `pack`, and pad them to the longest. ``None`` makes one row, in
-            the samples' order. With a capacity, or an empty sample, the batch also has
-            ``num_samples`` and a ``sample_index`` for each cell, which is -1 on pads.
-        rows: Give every batch the shape ``(rows, capacity)``, with rows of pads if
-            needed. Samples that do not fit are an error. The batches of
-            ``BucketBatchSampler(lengths, capacity=capacity, batch_size=rows)`` always
-            fit. Only the offsets vary in size.
-        block_mask: ``True`` tries only the third form, and ``False`` only the others.
-            A mask of more than a billion cells, such as that of a row of 32,000
-            tokens, is refused.
-
-            With no model you must give it, and nothing is proven. ``True`` then gives
-            the mask, which overrides any sliding window. ``False`` gives the first
-            form, and the offsets if there are several rows.
-        mask_dtype: The block mask's dtype. The default is that of the model's weights,
-            or float32 with no model.
     """
 
     def __init__(

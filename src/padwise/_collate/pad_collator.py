@@ -16,16 +16,61 @@ from padwise._pickling import PickledAsCall
 class PadCollator(PickledAsCall):
     """A ``collate_fn`` that pads each field and keeps the samples' structure.
 
+    Args:
+        value: What to put in the gaps, as in `pad`. This and the next five take one
+            setting, or a dict from field name to setting. One value is for the ids and
+            the plain fields, and for the labels too if it is below 0.
+        side: Where the gaps go, ``"right"`` or ``"left"``. The side of ``input_ids`` is
+            also that of the fields with one item for each token.
+        length, multiple_of: A fixed width, and a number to round the width up to a
+            multiple of. Like the side, they are shared with the fields that have one
+            item for each token. Beside ``input_ids``, one number is for nothing else:
+            give a target text its own, as in ``{"input_ids": 128, "labels": 32}``. In
+            other samples it is for every sequence. A field that could as well be a
+            one-hot label or an image is refused until you name the fields.
+        axes: The sample axes that the width, the mask and the lengths refer to, as in
+            `pad`.
+        dtype: A field's dtype in the batch, as in `pad`.
+        masks: The fields to give a mask, or ``True`` for all that are padded. In a
+            mapping, the mask of ``"ids"`` is added as ``"ids_mask"``. Anywhere else
+            the field becomes a tuple ``(values, mask)``. A model reads its mask by
+            name, so a dict chooses the key: ``{"input_values": "attention_mask"}``.
+        lengths: The same for lengths: ``"ids_lengths"``, or the tuple's last item.
+        flat: Put each mask right after its field, so that ``(x, y)`` or ``[x, y]``
+            gives ``x, x_mask, y``. A dataclass gives a dict.
+        keep: Fields to leave as a list with one item per sample. Name a list of
+            strings here if it can be empty: ``[]`` alone is taken for numbers.
+        same_width: Fields to pad to one width, such as ``["chosen", "rejected"]``, or
+            a list of such groups.
+        concatenate: Fields to join along their first axis, with no padding and no
+            batch axis.
+        per_token: All your labels and other fields with one item for each token of
+            ``input_ids``, or ``[]`` for none. Only those share its width. A sample in
+            which one has another length is an error.
+        choices: ``input_ids`` holds a list of ids for each choice, and samples may
+            have one choice, or differ in how many. The real choices are then
+            ``batch["attention_mask"].any(-1)``: set the others' logits to ``-inf``.
+
+    Returns:
+        When you call it on a list of samples, a batch with the structure of one sample.
+
+    >>> from torch.utils.data import DataLoader
+    >>> from padwise import PadCollator
+    >>> samples = [{"ids": [7, 8], "tags": [1, 0]}, {"ids": [9], "tags": [1]}]
+    >>> collate = PadCollator(masks=["ids"])
+    >>> batch = next(iter(DataLoader(samples, batch_size=2, collate_fn=collate)))
+    >>> print(batch["ids"].tolist())
+    [[7, 8], [9, 0]]
+    >>> print(batch["ids_mask"].tolist())
+    [[True, True], [True, False]]
+    >>> print(batch["tags"].tolist())
+    [[1, 0], [1, -100]]
+
     Mappings, tuples, named tuples and dataclasses are structure, and may be nested.
     Tensors, arrays and lists are data, and are padded as by `pad`. Scalars are
     stacked. Strings, and lists of strings, come back in a list. Unlike in
     ``default_collate``, a list ``[x, y]`` is one field, and Python floats become
     float32.
-
-    >>> collate = PadCollator(masks=["ids"])
-    >>> batch = collate([{"ids": [7, 8], "tags": [1, 0]}, {"ids": [9], "tags": [1]}])
-    >>> batch["tags"].tolist(), batch["ids_mask"].tolist()
-    ([[1, 0], [1, -100]], [[True, True], [True, False]])
 
     A field's name is its key, its attribute or its position, joined by dots when
     nested: ``"ids"``, ``0``, ``"audio.frames"``. A name that matches no field is an
@@ -54,37 +99,6 @@ class PadCollator(PickledAsCall):
       do the ids. Patches are joined end to end, as are ``image_grid_thw``,
       ``video_grid_thw``, ``image_sizes``, ``spatial_shapes`` and
       ``second_per_grid_ts``.
-
-    Args:
-        value: As in `pad`. This and the next five take one setting, or a dict from
-            field name to setting. One value is for the ids and the plain fields, and
-            for the labels too if it is below 0.
-        side, axes, dtype: As in `pad`. The side of ``input_ids`` is also that of the
-            fields with one item for each token.
-        length, multiple_of: As in `pad`, and shared with those fields in the same way.
-            Beside ``input_ids``, one number is for nothing else: give a target text its
-            own, as in ``{"input_ids": 128, "labels": 32}``. In other samples it is for
-            every sequence. A field that could as well be a one-hot label or an image is
-            refused until you name the fields.
-        masks: The fields to give a mask, or ``True`` for all that are padded. In a
-            mapping, the mask of ``"ids"`` is added as ``"ids_mask"``. Anywhere else
-            the field becomes a tuple ``(values, mask)``. A model reads its mask by
-            name, so a dict chooses the key: ``{"input_values": "attention_mask"}``.
-        lengths: The same for lengths: ``"ids_lengths"``, or the tuple's last item.
-        flat: Put each mask right after its field, so that ``(x, y)`` or ``[x, y]``
-            gives ``x, x_mask, y``. A dataclass gives a dict.
-        keep: Fields to leave as a list with one item per sample. Name a list of
-            strings here if it can be empty: ``[]`` alone is taken for numbers.
-        same_width: Fields to pad to one width, such as ``["chosen", "rejected"]``, or
-            a list of such groups.
-        concatenate: Fields to join along their first axis, with no padding and no
-            batch axis.
-        per_token: All your labels and other fields with one item for each token of
-            ``input_ids``, or ``[]`` for none. Only those share its width. A sample in
-            which one has another length is an error.
-        choices: ``input_ids`` holds a list of ids for each choice, and samples may
-            have one choice, or differ in how many. The real choices are then
-            ``batch["attention_mask"].any(-1)``: set the others' logits to ``-inf``.
     """
 
     tokenizer: Any  # from_tokenizer sets it, since Trainer looks for it, to save it
@@ -130,16 +144,31 @@ class PadCollator(PickledAsCall):
     def from_tokenizer(cls, tokenizer: Any, **options: Any) -> Self:
         """A `PadCollator` with the tokenizer's pad token, pad type and padding side.
 
+        Args:
+            tokenizer: A Hugging Face tokenizer that has a pad token.
+            **options: Any of `PadCollator`'s, such as ``multiple_of=8`` or
+                ``side="right"``.
+
+        Returns:
+            A collator whose batches are ``BatchEncoding`` objects, for
+            ``model(**batch)``.
+
+        >>> from transformers import AutoTokenizer
+        >>> from padwise import PadCollator
+        >>> name = "google/bert_uncased_L-2_H-128_A-2"
+        >>> tokenizer = AutoTokenizer.from_pretrained(name)
+        >>> collate = PadCollator.from_tokenizer(tokenizer)
+        >>> batch = collate([tokenizer("a short text"), tokenizer("hello")])
+        >>> print(batch["input_ids"].tolist())
+        [[101, 1037, 2460, 3793, 102], [101, 7592, 102, 0, 0]]
+        >>> print(batch["attention_mask"].tolist())
+        [[1, 1, 1, 1, 1], [1, 1, 1, 0, 0]]
+
         It takes the place of ``DataCollatorWithPadding``, and of Hugging Face's
         collators for token classification, seq2seq and multiple choice. It gives a
         ``BatchEncoding`` with the same keys and tensors: ``label`` is renamed
         ``labels``, integer ids and labels become int64, and a missing
         ``attention_mask`` is added. It makes no ``decoder_input_ids``.
-
-        Args:
-            tokenizer: A Hugging Face tokenizer that has a pad token.
-            **options: Any of `PadCollator`'s, such as ``multiple_of=8`` or
-                ``side="right"``.
         """
         check_tokenizer(tokenizer)
         given = {name: x for name, x in options.items() if x is not None}

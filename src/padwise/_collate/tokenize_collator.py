@@ -22,14 +22,10 @@ from padwise._pickling import PickledAsCall
 class TokenizeCollator(PickledAsCall):
     """A ``collate_fn`` that tokenizes raw text, padding each batch to its longest.
 
-    ``(text, label)`` samples give ``(encoding, labels)``. Mappings and dataclasses give
-    one ``BatchEncoding`` that also holds their other fields. A text is a string or a
+     A text is a string or a
     tuple of two strings, never a list of words. Once it is tokenized,
     `PadCollator.from_tokenizer` makes the batch. Labels are never cut with the text:
     for one label per token, tokenize ahead and use that collator.
-
-    With ``Trainer``, use mapping samples or ``as_dict=True``, and set
-    ``remove_unused_columns=False`` so that the text reaches the collator.
 
     Args:
         tokenizer: A Hugging Face tokenizer that has a pad token.
@@ -39,6 +35,25 @@ class TokenizeCollator(PickledAsCall):
         as_dict: Give one ``BatchEncoding`` for ``(text, label)`` samples too.
         keep, concatenate, value, dtype: As in `PadCollator`, for the other fields by
             name. A tuple's second item is called ``"label"``.
+
+    Returns:
+        When you call it, ``(text, label)`` samples give ``(encoding, labels)``.
+        Mappings and dataclasses give one ``BatchEncoding`` that also holds their other
+        fields.
+
+    >>> from transformers import AutoTokenizer
+    >>> from padwise import TokenizeCollator
+    >>> name = "google/bert_uncased_L-2_H-128_A-2"
+    >>> tokenizer = AutoTokenizer.from_pretrained(name)
+    >>> collate = TokenizeCollator(tokenizer, max_length=128)
+    >>> encoding, labels = collate([("a short text", 1), ("hello", 0)])
+    >>> print(encoding["input_ids"].tolist())
+    [[101, 1037, 2460, 3793, 102], [101, 7592, 102, 0, 0]]
+    >>> print(labels)
+    tensor([1, 0])
+
+    With ``Trainer``, use mapping samples or ``as_dict=True``, and set
+    ``remove_unused_columns=False`` so that the text reaches the collator.
     """
 
     def __init__(

@@ -7,23 +7,27 @@ import torch
 
 
 def unpack(values: torch.Tensor, batch: Mapping[str, Any]) -> list[torch.Tensor]:
-    """A list with each sample's part of a packed output. It undoes `PackCollator`.
-
-    >>> from padwise import PackCollator
-    >>> batch = PackCollator(capacity=4, block_mask=False)([[5], [6, 7], [8, 9, 3]])
-    >>> batch["input_ids"].tolist()
-    [[8, 9, 3, 5], [6, 7, 0, 0]]
-    >>> unpack(batch["input_ids"], batch)
-    [tensor([5]), tensor([6, 7]), tensor([8, 9, 3])]
-
-    The parts are in the order in which the collator got the samples, and have no pads.
-    Gradients flow through them. They share their memory, so clone one that you keep.
+    """Take a packed output apart again, as the inverse of `PackCollator`.
 
     Args:
         values: Shape ``(rows, width, ...)``: the logits, the hidden states, or a field
             of the batch. To shift for the next token, unpack first, and then shift
             each part.
         batch: The whole batch that the collator gave, on any device.
+
+    Returns:
+        A list with each sample's part, in the order in which the collator got the
+        samples. The parts have no pads.
+
+    >>> from padwise import PackCollator, unpack
+    >>> batch = PackCollator(capacity=4, block_mask=False)([[5], [6, 7], [8, 9, 3]])
+    >>> print(batch["input_ids"].tolist())
+    [[8, 9, 3, 5], [6, 7, 0, 0]]
+    >>> print(unpack(batch["input_ids"], batch))
+    [tensor([5]), tensor([6, 7]), tensor([8, 9, 3])]
+
+    Gradients flow through the parts. They share their memory, so clone one that you
+    keep.
     """
     if not isinstance(batch, Mapping) or "position_ids" not in batch:
         raise TypeError(

@@ -13,12 +13,20 @@ IGNORE = -100  # the label that PyTorch's cross-entropy skips
 def masked_mean(values: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
     """The mean over each row's real positions, or zeros if it has none.
 
-    Time must be on axis 1. For ``(batch, channels, time)``, pass
-    ``values.transpose(1, 2)``, also if the two sizes are equal.
-
     Args:
         values: Floats of shape ``(batch, width, ...)``. The pads may hold anything.
         mask: Shape ``(batch, width)``, True or 1 on real data.
+
+    Returns:
+        The means, with shape ``(batch, ...)``.
+
+    >>> from padwise import masked_mean, pad
+    >>> values, mask, _ = pad([[1.0, 2.0, 3.0], [4.0]])
+    >>> print(masked_mean(values, mask))
+    tensor([2., 4.])
+
+    Time must be on axis 1. For ``(batch, channels, time)``, pass
+    ``values.transpose(1, 2)``, also if the two sizes are equal.
     """
     real = _aligned(mask, values)
     if not values.is_floating_point():
@@ -34,6 +42,14 @@ def last_token(values: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
     Args:
         values: Shape ``(batch, width, ...)``, with time on axis 1.
         mask: Shape ``(batch, width)``, True or 1 on real data.
+
+    Returns:
+        One item for each row, with shape ``(batch, ...)``.
+
+    >>> from padwise import last_token, pad
+    >>> values, mask, _ = pad([[1.0, 2.0, 3.0], [4.0]])
+    >>> print(last_token(values, mask))
+    tensor([3., 4.])
     """
     real = _aligned(mask, values)
     last = real & (real.cumsum(dim=1) == real.sum(dim=1, keepdim=True))
@@ -41,7 +57,20 @@ def last_token(values: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
 
 
 def position_ids(mask: torch.Tensor) -> torch.Tensor:
-    """Number each row's real tokens from 0, wherever the padding is. Pads get 0."""
+    """Number each row's real tokens from 0, wherever the padding is.
+
+    Args:
+        mask: Shape ``(batch, width)``, True or 1 on real data.
+
+    Returns:
+        Integers with the shape of the mask. Pads get 0.
+
+    >>> from padwise import pad, position_ids
+    >>> batch = pad([[4, 5, 6], [7, 8]], side="left")
+    >>> print(position_ids(batch.mask))
+    tensor([[0, 1, 2],
+            [0, 0, 1]])
+    """
     real = _aligned(mask, mask)
     return (real.cumsum(dim=1) - 1).masked_fill(~real, 0)
 
@@ -52,10 +81,7 @@ def token_loss(
     *,
     count: int | torch.Tensor | None = None,
 ) -> torch.Tensor:
-    """Cross-entropy per labelled token. It is 0, not NaN, if every label is -100.
-
-    Nothing is shifted. For a model that predicts the next token, pass
-    ``logits[:, :-1]`` and ``labels[:, 1:]``.
+    """Cross-entropy per labelled token.
 
     Args:
         logits: Shape ``(batch, width, classes)``. Half precision is summed in float32.
@@ -63,6 +89,19 @@ def token_loss(
         count: What to divide the sum by: by default, this batch's number of labels.
             To accumulate gradients, pass the number in all batches of the step,
             counted after any shift.
+
+    Returns:
+        The loss, as a tensor with one number. It is 0, not NaN, if every label is -100.
+
+    >>> import torch
+    >>> from padwise import pad, token_loss
+    >>> labels = pad([[1, 0, 1], [1]], value=-100).values
+    >>> logits = torch.zeros(2, 3, 2)  # both classes are equally likely
+    >>> print(token_loss(logits, labels))
+    tensor(0.6931)
+
+    Nothing is shifted. For a model that predicts the next token, pass
+    ``logits[:, :-1]`` and ``labels[:, 1:]``.
     """
     if logits.shape[:-1] != labels.shape:
         raise ValueError(

@@ -52,12 +52,6 @@ def pad(
 ) -> "Padded":
     """Pad samples to one shape and stack them.
 
-    >>> batch = pad([[4, 5, 6], [0]])
-    >>> batch.values.tolist()
-    [[4, 5, 6], [0, 0, 0]]
-    >>> batch.mask.tolist()
-    [[True, True, True], [True, False, False]]
-
     Args:
         sequences: Tensors, NumPy arrays or (nested) lists with the same number of axes.
             They may differ in size on any axis, and may be empty.
@@ -74,10 +68,23 @@ def pad(
             ``[]`` there is only ``value`` to go by, so set this for a float field
             that may be empty.
 
+    Returns:
+        A `Padded`, with the ``values``, a ``mask`` that is True on real data, and the
+        ``lengths``.
+
+    >>> from padwise import pad
+    >>> batch = pad([[4, 5, 6], [0]])
+    >>> print(batch.values)
+    tensor([[4, 5, 6],
+            [0, 0, 0]])
+    >>> print(batch.mask)
+    tensor([[ True,  True,  True],
+            [ True, False, False]])
+
     Raises:
         ValueError, TypeError: On bad input, naming the sample and the fix. So that a
             mistake cannot use up your memory, that includes a ``length`` or
-            ``multiple_of`` over 2**26, a batch with over 2**32 pad cells, and a
+            ``multiple_of`` over ``2**26``, a batch with over ``2**32`` pad cells, and a
             sample nested more than 50 deep.
     """
     options = PadOptions(value, side, length, multiple_of, axes, dtype).checked()
@@ -103,10 +110,19 @@ def pad_field(samples: Sequence[Any], options: PadOptions) -> "Padded":
 
 
 class Padded:
-    """What `pad` returns. Unpacks as ``values, mask, lengths``.
+    """What `pad` returns, which unpacks as ``values, mask, lengths``.
 
     Attributes:
         values: The samples and their padding, with the batch on axis 0.
+
+    >>> from padwise import pad
+    >>> values, mask, lengths = pad([[4, 5, 6], [7]])
+    >>> print(values.tolist())
+    [[4, 5, 6], [7, 0, 0]]
+    >>> print(mask.tolist())
+    [[True, True, True], [True, False, False]]
+    >>> print(lengths.tolist())
+    [3, 1]
     """
 
     values: torch.Tensor

@@ -14,16 +14,7 @@ Array = TypeVar("Array", torch.Tensor, np.ndarray)
 
 
 def unpad(values: Array, mask: Any, *, axes: Axes = None) -> list[Array]:
-    """A list with each sample's real part. It is the inverse of `pad`.
-
-    >>> from padwise import pad
-    >>> values, mask, _ = pad([[4, 5, 6], [0]], side="left")
-    >>> unpad(values, mask)
-    [tensor([4, 5, 6]), tensor([0])]
-
-    The parts are copies, so they do not keep the batch in memory. They have the type,
-    dtype and device of ``values``, and gradients flow through them. A row that is all
-    padding gives an empty part.
+    """Take a padded batch apart again, as the inverse of `pad`.
 
     Args:
         values: A tensor or NumPy array of shape ``(batch, width, ...)``.
@@ -33,6 +24,18 @@ def unpad(values: Array, mask: Any, *, axes: Axes = None) -> list[Array]:
             samples of shape ``(channels, time)``, even if the two sizes are equal.
             Pass ``(1, 2)`` for ``(channels, height, width)``, with a mask of shape
             ``(batch, height, width)``.
+
+    Returns:
+        A list with each sample's real part. A row that is all padding gives an empty
+        part.
+
+    >>> from padwise import pad, unpad
+    >>> values, mask, _ = pad([[4, 5, 6], [0]], side="left")
+    >>> print(unpad(values, mask))
+    [tensor([4, 5, 6]), tensor([0])]
+
+    The parts are copies, so they do not keep the batch in memory. They have the type,
+    dtype and device of ``values``, and gradients flow through them.
 
     Raises:
         ValueError, TypeError: If the mask does not fit the values, or a sample's real

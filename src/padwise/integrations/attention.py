@@ -28,19 +28,28 @@ _WIDTH = 11  # of the trial batch
 def use_packed_attention(model: nn.Module) -> None:
     """Make a transformers model attend within each sample of a packed row.
 
+    Args:
+        model: A transformers model that takes ``input_ids``, or a module that holds
+            one. It is changed in place. ``model.set_attn_implementation("sdpa")``
+            changes it back.
+
+    Returns:
+        ``None``, since the model itself is changed.
+
+    >>> from transformers import GPT2Config, GPT2LMHeadModel
+    >>> from padwise import PackCollator
+    >>> from padwise.integrations.attention import use_packed_attention
+    >>> model = GPT2LMHeadModel(GPT2Config(n_layer=1, n_embd=12))
+    >>> use_packed_attention(model)
+    >>> batch = PackCollator(model)([[5, 6, 7], [8, 9]])
+    >>> print(model(**batch).logits.shape)
+    torch.Size([1, 5, 50257])
+
     Attention then runs PyTorch's SDPA on one sample at a time, and every other layer
     sees one row of real tokens. Nothing is spent on pads, or on pairs of tokens from
     different samples. It needs no GPU and no FlashAttention. Build `PackCollator`
     afterwards: it makes the rows, and proves the result for this model. A row from
     another collator needs only ``position_ids`` that start again at each sample.
-
-    >>> from transformers import GPT2Config, GPT2LMHeadModel
-    >>> from padwise import PackCollator
-    >>> model = GPT2LMHeadModel(GPT2Config(n_layer=1, n_embd=12))
-    >>> use_packed_attention(model)
-    >>> batch = PackCollator(model)([[5, 6, 7], [8, 9]])
-    >>> model(**batch).logits.shape
-    torch.Size([1, 5, 50257])
 
     A classifier's head reads one token of a row, so it refuses a packed batch, and
     ``pooler_output`` is ``None`` for one. Run ``model.base_model``, and then the head
@@ -54,11 +63,6 @@ def use_packed_attention(model: nn.Module) -> None:
     ``save_pretrained`` saves an ordinary model. Call this again after you load it, and
     for any other model that gets the packed batches, such as a teacher. An encoder
     without it fails on such a batch, with an error that says so.
-
-    Args:
-        model: A transformers model that takes ``input_ids``, or a module that holds
-            one. It is changed in place. ``model.set_attn_implementation("sdpa")``
-            changes it back.
 
     Raises:
         ValueError: For an encoder-decoder, for attention with a soft cap, sinks or a

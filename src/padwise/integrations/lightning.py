@@ -18,7 +18,35 @@ _WHOLE = {"drop_last": False, "sampler": None}
 
 
 class PaddedDataModule(LightningDataModule):
-    """Loaders for each split, with one collator. Only the training data is shuffled.
+    """A ``LightningDataModule`` with a loader for each split, and one collator.
+
+    Args:
+        train, val, test, predict: One data set each, of unpadded samples. Leave out
+            those you do not have: ``fit`` then skips validation.
+        collate_fn: By default ``PadCollator()``, which adds no mask. For tokenized
+            text, pass ``PadCollator.from_tokenizer(tokenizer)``.
+        batch_size: Samples per batch. It is not used for a `BucketStream`, which makes
+            its own batches, in a new order for each epoch of training.
+        shuffle: Whether to shuffle ``train``. No other split is shuffled. An iterable
+            data set keeps its order.
+        batch_sampler: For ``train`` alone, in place of ``batch_size`` and ``shuffle``:
+            a `BucketBatchSampler`, say, with one length for each sample of ``train``.
+            It cannot be combined with ``drop_last`` or ``sampler``. With several ranks,
+            give ``Trainer`` ``use_distributed_sampler=False``. Each rank then goes
+            through the whole of the other splits.
+        **loader_options: Passed to every ``DataLoader``, such as ``num_workers``.
+            ``drop_last`` and ``sampler`` apply to ``train`` alone, so that no score
+            skips a sample.
+
+    Returns:
+        A data module, for ``trainer.fit(model, datamodule=data)``.
+
+    >>> from padwise.integrations.lightning import PaddedDataModule
+    >>> samples = [([4, 5, 6], 0), ([7], 1)]
+    >>> data = PaddedDataModule(train=samples, val=samples, batch_size=2)
+    >>> ids, labels = next(iter(data.val_dataloader()))
+    >>> print(ids.tolist(), labels.tolist())
+    [[4, 5, 6], [7, 0, 0]] [0, 1]
 
     With a `BucketBatchSampler` or a stream, ``fit(ckpt_path=...)`` gives the batches of
     an unbroken run, also from the middle of an epoch. A stream is read again up to that
@@ -30,23 +58,6 @@ class PaddedDataModule(LightningDataModule):
 
     A `BucketStream` divides itself among the ranks, in every split. So log its scores
     with ``sync_dist=True``. Any other stream must take its own share.
-
-    Args:
-        train, val, test, predict: One data set each, of unpadded samples. Leave out
-            those you do not have: ``fit`` then skips validation.
-        collate_fn: By default ``PadCollator()``, which adds no mask. For tokenized
-            text, pass ``PadCollator.from_tokenizer(tokenizer)``.
-        batch_size: Samples per batch. It is not used for a `BucketStream`, which makes
-            its own batches, in a new order for each epoch of training.
-        shuffle: Whether to shuffle ``train``. An iterable data set keeps its order.
-        batch_sampler: For ``train`` alone, in place of ``batch_size`` and ``shuffle``:
-            a `BucketBatchSampler`, say, with one length for each sample of ``train``.
-            It cannot be combined with ``drop_last`` or ``sampler``. With several ranks,
-            give ``Trainer`` ``use_distributed_sampler=False``. Each rank then goes
-            through the whole of the other splits.
-        **loader_options: Passed to every ``DataLoader``, such as ``num_workers``.
-            ``drop_last`` and ``sampler`` apply to ``train`` alone, so that no score
-            skips a sample.
     """
 
     def __init__(

@@ -26,6 +26,16 @@ def from_samples(samples: Iterable[Any]) -> tf.data.Dataset:
             Python floats float32. The first axis is left open, as is any other on
             which the samples differ.
 
+    Returns:
+        A ``tf.data.Dataset`` with one element for each sample, for `padded_batches`.
+
+    >>> from padwise.integrations.tfdata import from_samples
+    >>> dataset = from_samples([([4, 5, 6], 0), ([7], 1)])
+    >>> for ids, label in dataset.as_numpy_iterator():
+    ...     print(ids, label)
+    [4 5 6] 0
+    [7] 1
+
     Raises:
         ValueError, TypeError: On bad input, naming the field and the sample.
     """
@@ -58,19 +68,28 @@ def padded_batches(
 ) -> tf.data.Dataset:
     """Cache, shuffle, pad and prefetch, in the order that mixes batches each epoch.
 
-    The cache is in memory and freezes what comes before it, so apply random
-    augmentation to the result.
-
     Args:
         dataset: Unbatched elements.
         batch_size: Elements per batch. The last batch may be smaller.
         padding_values: One number for every field of numbers, or the elements'
             structure with a value for each. A dict may leave fields out, which get 0.
             A value that the field's dtype cannot hold is an error.
-        padded_shapes: As in ``Dataset.padded_batch``.
+        padded_shapes: The shape to pad each field to, as in ``Dataset.padded_batch``.
         shuffle_buffer: How many elements to shuffle among. The default keeps their
             order; for training, pass the number of samples.
         seed: Makes the sequence of epochs repeatable.
+
+    Returns:
+        A ``tf.data.Dataset`` of batches, which are padded on the right.
+
+    >>> from padwise.integrations.tfdata import from_samples, padded_batches
+    >>> dataset = from_samples([([4, 5, 6], 0), ([7], 1)])
+    >>> for ids, labels in padded_batches(dataset, batch_size=2).as_numpy_iterator():
+    ...     print(ids.tolist(), labels.tolist())
+    [[4, 5, 6], [7, 0, 0]] [0, 1]
+
+    The cache is in memory and freezes what comes before it, so apply random
+    augmentation to the result.
     """
     shuffle_buffer, seed = _python_number(shuffle_buffer), _python_number(seed)
     if not tf.is_tensor(batch_size):

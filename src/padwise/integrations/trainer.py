@@ -53,13 +53,34 @@ __all__ = ["PaddedTrainer"]
 class PaddedTrainer(Trainer):
     """Hugging Face's ``Trainer``, with each batch packed or split, or a token budget.
 
-    It takes all of ``Trainer``'s arguments, and changes only the training batches. Each
-    sample needs ``input_ids``. For an encoder-decoder, its ``labels`` count as well.
-    For example::
+    Args:
+        *args, **kwargs: All of ``Trainer``'s arguments.
+        max_tokens: A budget for rows × width: of a batch, or with ``split=True`` of a
+            part. It does not count any rounding up of the width by your collator.
+        pack: Whether to run each batch as one row with no pads.
+        split: Whether to split each of ``Trainer``'s batches.
+        part_cost: What one more part costs, in cells, as in `split_batch`. Raise it on
+            a GPU.
 
-        collator = PadCollator.from_tokenizer(tokenizer)
-        trainer = PaddedTrainer(model, arguments, collator, samples, max_tokens=4096)
-        trainer.train()
+    >>> from tempfile import TemporaryDirectory
+    >>> from transformers import GPT2Config, GPT2LMHeadModel, TrainingArguments
+    >>> from padwise import PadCollator
+    >>> from padwise.integrations.trainer import PaddedTrainer
+    >>> model = GPT2LMHeadModel(GPT2Config(n_layer=1, n_embd=12))
+    >>> texts = [[5, 6, 7, 8], [5, 6], [7, 8, 9, 5], [8, 9]]
+    >>> samples = [{"input_ids": ids, "labels": ids} for ids in texts]
+    >>> collate = PadCollator(masks={"input_ids": "attention_mask"})
+    >>> with TemporaryDirectory() as folder:
+    ...     arguments = TrainingArguments(folder, num_train_epochs=1)
+    ...     trainer = PaddedTrainer(model, arguments, collate, samples, max_tokens=8)
+    ...     result = trainer.train()
+    {'train_runtime': ...}
+    >>> print(result.global_step)
+    2
+
+    It changes only the training batches. Each sample needs ``input_ids``. For an
+    encoder-decoder, its ``labels`` count as well. With a tokenizer, the usual collator
+    is ``PadCollator.from_tokenizer(tokenizer)``.
 
     **With** ``pack=True``, for a causal language model, the batches and steps are
     ``Trainer``'s own. Your collator pads as usual. Just before the forward pass, the
@@ -106,13 +127,6 @@ class PaddedTrainer(Trainer):
     ``loss_mask``. This class keeps them for a `PadCollator` or a `PackCollator`, which
     turn them into labels. For any other collator, set the labels to -100 where the mask
     is 0. It is an error if a mask would be dropped without that.
-
-    Args:
-        max_tokens: A budget for rows × width: of a batch, or with ``split=True`` of a
-            part. It does not count any rounding up of the width by your collator.
-        pack: Whether to run each batch as one row with no pads.
-        split: Whether to split each of ``Trainer``'s batches.
-        part_cost: As in `split_batch`. Raise it on a GPU.
     """
 
     data_collator: Any

@@ -15,15 +15,24 @@ _SPLITS = ("train", "validation", "test")
 def load_corpus(
     split: str | None = None, size: int | None = None
 ) -> list[dict[str, Any]]:
-    """Paragraphs as ``{"text": str, "label": int}``. Needs no network.
-
-    The label is the paragraph's era, an index into ``ERAS``.
+    """The book's paragraphs, each with a label, read with no network.
 
     Args:
         split: ``"train"``, ``"validation"`` or ``"test"``, or ``None`` for all. A
             speech is never divided between splits, and eight in ten are in the first.
         size: Take a random sample of this many, the same on every call. ``None``
             gives every paragraph, in reading order.
+
+    Returns:
+        A list of ``{"text": str, "label": int}``. The label is the paragraph's era, an
+        index into ``ERAS``.
+
+    >>> from padwise.teaching import ERAS, load_corpus
+    >>> samples = load_corpus("train", size=100)
+    >>> print(len(samples))
+    100
+    >>> print(ERAS[samples[0]["label"]])
+    after 1964
     """
     if split is not None and split not in _SPLITS:
         raise ValueError(f"split must be one of {_SPLITS} or None, not {split!r}.")

@@ -22,16 +22,27 @@ def check_batches(
 ) -> BatchReport:
     """Find the padding faults of a training script that raises no error.
 
-    Add ``print(check_batches(loader, model, loss_of))`` before the training loop.
+    Args:
+        loader: A ``DataLoader``, such as ``trainer.get_train_dataloader()``.
+        model: The model that you train. Without it, only the batches are checked.
+        loss_of: A function that takes a batch and returns its loss, with no
+            ``backward``. By default, ``model(**batch).loss``.
+
+    Returns:
+        A report to print or assert. It starts with ``OK``, ``FAILED`` or ``COULD NOT
+        TELL``, and each fault points to its fix in the error index. ``ok`` is True only
+        for the first, and ``could_not_tell`` only for the last.
 
     >>> from torch.utils.data import DataLoader
-    >>> from padwise import PadCollator
+    >>> from padwise import PadCollator, check_batches
     >>> samples = [{"ids": [5, 6, 7], "labels": [1, 2, 1]}, {"ids": [8], "labels": [2]}]
-    >>> check_batches(DataLoader(samples, 2, collate_fn=PadCollator())).ok
+    >>> print(check_batches(DataLoader(samples, 2, collate_fn=PadCollator())).ok)
     True
-    >>> zeros = PadCollator(value={"labels": 0})
-    >>> check_batches(DataLoader(samples, 2, collate_fn=zeros)).ok
+    >>> zeros = PadCollator(value={"labels": 0})  # a fault: the pads get a real label
+    >>> print(check_batches(DataLoader(samples, 2, collate_fn=zeros)).ok)
     False
+
+    Add ``print(check_batches(loader, model, loss_of))`` before the training loop.
 
     It reads the loader's first 500 samples, and looks for labels on pads, samples with
     no label, and an end token that is never a label. It also notes the share of real
@@ -50,17 +61,6 @@ def check_batches(
     It turns dropout off while it runs, and reports a batch norm that is in training
     mode. The model, its gradients, the loader's order and the random state stay as they
     were. A stream that can be read only once loses the samples that were read.
-
-    Args:
-        loader: A ``DataLoader``, such as ``trainer.get_train_dataloader()``.
-        model: The model that you train. Without it, only the batches are checked.
-        loss_of: A function that takes a batch and returns its loss, with no
-            ``backward``. By default, ``model(**batch).loss``.
-
-    Returns:
-        A report to print or assert. It starts with ``OK``, ``FAILED`` or ``COULD NOT
-        TELL``, and each fault points to its fix in the error index. ``ok`` is True only
-        for the first, and ``could_not_tell`` only for the last.
     """
     _check_arguments(loader, model, loss_of)
     with random_numbers_kept():

@@ -29,23 +29,6 @@ _RARE = 0.05  # so small a share of other shapes may be a mistake in the data
 def check_dataset(dataset: Any, *, max_samples: int = 500) -> DatasetReport:
     """Look at your samples, and get the `PadCollator` and the loop that batch them.
 
-    Print the report. It shows each field's type, shapes and ragged axes, and the first
-    odd sample with its index. Its first words are ``OK`` if PyTorch's default collator
-    is enough, ``NEEDS A COLLATOR`` if it is not, as for any ragged data, and ``FAILED``
-    if the samples need a fix first.
-
-    >>> report = check_dataset([([3, 1, 4], 0), ([9, 2], 1)])
-    >>> report.ok
-    False
-    >>> x, x_mask, y = report.collator([([3, 1, 4], 0), ([9, 2], 1)])
-    >>> x.tolist(), x_mask.tolist()
-    ([[3, 1, 4], [9, 2, 0]], [[True, True, True], [True, True, False]])
-
-    Ragged fields get a mask. In a tuple, it follows its field. In a dict, the mask of
-    ``"x"`` is ``"x_mask"``, and that of ``"input_ids"`` is ``"attention_mask"``. Fields
-    with the same lengths share one mask. What cannot be one tensor (text, paths, lists
-    of dicts, a field with odd samples) stays a list.
-
     Args:
         dataset: What you give to ``DataLoader``, map-style or iterable.
         max_samples: The most to read. They are spread over the data set, and the same
@@ -57,6 +40,27 @@ def check_dataset(dataset: Any, *, max_samples: int = 500) -> DatasetReport:
         ragged data that has no fault, so do not assert it on such data. ``collator``
         is a `PadCollator`. ``code`` builds it as ``collate``, and loops over
         ``dataset``: copy it, and change what you like.
+
+    >>> from padwise import check_dataset
+    >>> samples = [([3, 1, 4], 0), ([9, 2], 1)]
+    >>> report = check_dataset(samples)
+    >>> print(report.ok)
+    False
+    >>> x, x_mask, y = report.collator(samples)
+    >>> print(x.tolist())
+    [[3, 1, 4], [9, 2, 0]]
+    >>> print(x_mask.tolist())
+    [[True, True, True], [True, True, False]]
+
+    Print the report. It shows each field's type, shapes and ragged axes, and the first
+    odd sample with its index. Its first words are ``OK`` if PyTorch's default collator
+    is enough, ``NEEDS A COLLATOR`` if it is not, as for any ragged data, and ``FAILED``
+    if the samples need a fix first.
+
+    Ragged fields get a mask. In a tuple, it follows its field. In a dict, the mask of
+    ``"x"`` is ``"x_mask"``, and that of ``"input_ids"`` is ``"attention_mask"``. Fields
+    with the same lengths share one mask. What cannot be one tensor (text, paths, lists
+    of dicts, a field with odd samples) stays a list.
     """
     reading = read(dataset, read_count("max_samples", max_samples, least=2))
     odd = reading.odd_samples()

@@ -25,7 +25,19 @@ class Explanation:
 def explain(error: BaseException | str) -> Explanation | None:
     """Say why ragged data gave this error, or ``None`` if it is not a known one.
 
-    >>> print(explain("my result changes with the batch size").title)
+    Args:
+        error: An exception, a warning, a message, a whole traceback, or a symptom in
+            words. More than 200,000 characters are an error, and a question is read up
+            to its 2,000th.
+
+    Returns:
+        An explanation to print, which shows the code of each fix. It has the first
+        entry's ``title``, ``cause``, ``fix`` and the number of the ``chapter``. Where
+        several causes fit, those two strings have a line for each.
+
+    >>> from padwise import explain
+    >>> answer = explain("my result changes with the batch size")
+    >>> print(answer.title)
     My result changes with batch size
 
     In a traceback, the final exception decides. A message that any program can give,
@@ -36,16 +48,6 @@ def explain(error: BaseException | str) -> Explanation | None:
     If you get ``None``, run again with ``num_workers=0``, which often gives a clearer
     error. Then test the samples with `check_dataset`, the training with
     `check_batches`, and the workers with `check_workers`.
-
-    Args:
-        error: An exception, a warning, a message, a whole traceback, or a symptom in
-            words. More than 200,000 characters are an error, and a question is read up
-            to its 2,000th.
-
-    Returns:
-        An explanation to print, which shows the code of each fix. It has the first
-        entry's ``title``, ``cause``, ``fix`` and the number of the ``chapter``. Where
-        several causes fit, those two strings have a line for each.
     """
     if isinstance(error, BaseException):
         error = _as_traceback(error)

@@ -41,16 +41,6 @@ def check_padding(
 ) -> PaddingReport:
     """Run each sample alone and in a padded batch, and compare the answers.
 
-    In a test, write ``assert report.ok, str(report)``. For a loss, or a model with
-    several inputs, use `check_batches`.
-
-    Rounding moves a right model's answer too. So in half precision, or when an answer
-    moves, the check runs again in float64, where only a leak is left. It leaves the
-    model's weights, buffers, gradients and mode, and the random state, as they were.
-
-    It is a test, not a proof. It cannot see a bug that these samples do not bring out,
-    that is the same alone and batched, or that is as small as float32's rounding.
-
     Args:
         fn: Called as ``fn(values, mask)``, without gradients; the mask is True on real
             data. It gives one row of scores per sample: a tensor, an array or a list
@@ -72,6 +62,25 @@ def check_padding(
         If a leak could not have shown, as in whole numbers or below the rounding of
         half precision, ``could_not_tell`` is True, ``ok`` is False, and the text says
         how to settle it.
+
+    >>> from padwise import check_padding, masked_mean
+    >>> samples = [[0.1, 0.5, 0.3], [0.7]]
+    >>> print(check_padding(masked_mean, samples).ok)
+    True
+    >>> def plain_mean(values, mask):
+    ...     return values.mean(dim=1)  # a fault: it counts the pads
+    >>> print(check_padding(plain_mean, samples).ok)
+    False
+
+    In a test, write ``assert report.ok, str(report)``. For a loss, or a model with
+    several inputs, use `check_batches`.
+
+    Rounding moves a right model's answer too. So in half precision, or when an answer
+    moves, the check runs again in float64, where only a leak is left. It leaves the
+    model's weights, buffers, gradients and mode, and the random state, as they were.
+
+    It is a test, not a proof. It cannot see a bug that these samples do not bring out,
+    that is the same alone and batched, or that is as small as float32's rounding.
     """
     options = PadOptions(value, side, length, axes=axes).checked()
     if tolerance is not None and not tolerance >= 0:  # NaN would accept anything

@@ -21,9 +21,7 @@ def draw(
     tokenizer: Any = None,
     scale: int | None = None,
 ) -> Picture:
-    """A picture of a batch, for a notebook. ``a + b`` shows two side by side.
-
-    Only the first 32 rows and 40 columns are drawn, with a note that says so.
+    """A picture of a batch, for a notebook.
 
     Args:
         batch: What `pad` returns; a mapping with ``input_ids``; a tensor or array; or
@@ -34,6 +32,20 @@ def draw(
         caption: Shown below it, in place of the count of real cells.
         tokenizer: Show ids as this tokenizer's tokens.
         scale: Draw each row as a bar, uncropped, on a picture this many cells wide.
+
+    Returns:
+        A picture. A notebook shows it as a grid, and ``print`` as text. ``a + b`` shows
+        two side by side.
+
+    >>> from padwise import pad
+    >>> from padwise.teaching import draw
+    >>> picture = draw(pad([[4, 5, 6], [7]]))
+    >>> print(picture)
+    4 5 6
+    7 (0) (0)
+    2 × 3, 4 of 6 cells real (67%)
+
+    Only the first 32 rows and 40 columns are drawn, with a note that says so.
     """
     rows, mask = _unpack(batch, mask)
     sizes = [len(row) for row in rows]

@@ -13,7 +13,6 @@ html:
   favicon: book/static/mark.svg
 
 sphinx:
-  extra_extensions: [sphinx.ext.autodoc, sphinx.ext.napoleon]
   local_extensions:
     site_extension: tools
   config:
@@ -31,11 +30,5 @@ sphinx:
     nb_ipywidgets_js: {} # these would load from a CDN
     myst_heading_anchors: 3
     copybutton_exclude: .gp, .go # a prompt, and what the code printed
-    default_role: code
-    autodoc_typehints: none
-    autodoc_member_order: bysource
-    autodoc_mock_imports: [tensorflow]
-    napoleon_use_ivar: true
-    napoleon_use_param: false
     nb_code_prompt_show: Show the code
     nb_code_prompt_hide: Hide the code

@@ -18,12 +18,6 @@ go_offline_if_the_models_are_cached()
 torch.utils.data._utils.MP_STATUS_CHECK_INTERVAL = 0.5
 
 
-def pytest_ignore_collect(collection_path):
-    """Keep --doctest-modules from importing the scripts that tests run."""
-    is_helper = not collection_path.name.startswith("test_")
-    return True if collection_path.suffix == ".py" and is_helper else None
-
-
 @pytest.fixture(scope="session")
 def root():
     return Path(__file__).parent.parent

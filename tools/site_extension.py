@@ -15,7 +15,6 @@ from sphinx.application import Sphinx
 from sphinx.util import logging
 
 from padwise._check.errors.index import entries
-from padwise._workshop.copies import linked_sources
 from padwise._workshop.slides import slides
 from padwise.teaching._assets import has_pictures, page_script, styles
 
@@ -26,7 +25,7 @@ SCRIPTS = {"book/errors": SEARCH, "book/models": ["models.js"], "search": SEARCH
 # sphinx-design, whose directives a notebook cannot show. Sphinx's highlighting is for
 # its own search, and would clear the text that ours keeps for Back.
 UNUSED = re.compile("thebe|sphinx-design|sphinx_highlight", re.IGNORECASE)
-DEEP_LINK = re.compile(r"\[([^][]+)\]\((errors|api)\.md#([\w.-]+)\)")
+DEEP_LINK = re.compile(r"\[([^][]+)\]\(errors\.md#([\w.-]+)\)")
 USES_PADWISE = re.compile(r"\b(import|from) padwise|padwise\.\w")
 
 
@@ -71,22 +70,14 @@ def fill_page(app: Sphinx, page: str, source: list[str]) -> None:
     if page == "book/errors":
         source[0] = source[0].replace("<!-- entries -->", error_index.outline())
         source[0] = source[0].replace("<!-- search -->", site_search.FINDER)
-    # MyST knows only the anchors of headings, and not those of entries or functions.
+    # MyST knows only the anchors of headings, and not those of entries.
     source[0] = DEEP_LINK.sub(deep_link, source[0])
-    # A browser would download a .py file, so the API page shows its text instead.
-    for link, path in linked_sources().items():
-        source[0] = source[0].replace(f"]({link})", f"](#source-of-{path.stem})")
-        if page == "book/api":
-            source[0] += (
-                f"\n(source-of-{path.stem})=\n## The source of `{path.stem}`\n\n"
-                f"```{{literalinclude}} {link}\n```\n"
-            )
 
 
 def deep_link(link: re.Match[str]) -> str:
-    text, page, anchor = link.groups()
-    is_entry = page == "errors" and anchor in entries()
-    address = f"errors/{anchor}.html" if is_entry else f"{page}.html#{anchor}"
+    text, anchor = link.groups()
+    is_entry = anchor in entries()
+    address = f"errors/{anchor}.html" if is_entry else f"errors.html#{anchor}"
     return f"<a href='{address}'>{text}</a>"
 
 
@@ -99,7 +90,8 @@ def edit_page(app: Sphinx, page: str, template: str, context: Any, tree: Any) ->
         ]
     for script in SCRIPTS.get(page, []):
         app.add_js_file(script, loading_method="defer")
-    if USES_PADWISE.search(re.sub(r"<[^>]*>", "", context.get("body", ""))):
+    text = re.sub(r"<[^>]*>", "", context.get("body", ""))
+    if USES_PADWISE.search(text) and not page.startswith("book/api"):
         context["body"] = context["body"].replace("</h1>", f"</h1>{install_line()}", 1)
     if has_pictures(context.get("body", "")):
         app.add_css_file("padwise.css", priority=900)  # after the theme's
@@ -137,6 +129,7 @@ def write_extras(app: Sphinx, error: Exception | None) -> None:
 
 
 def setup(app: Sphinx) -> dict[str, bool]:
+    app.setup_extension("api_pages")
     app.setup_extension("page_exercises")
     app.connect("config-inited", add_source_links, priority=100)
     app.connect("builder-inited", write_assets)

@@ -9,12 +9,13 @@ from collections.abc import Iterator
 from importlib.resources import files
 from typing import Any, NamedTuple
 
+import api_html
 from docutils import nodes
-from sphinx import addnodes
 from sphinx.environment import BuildEnvironment
 
 from padwise._check.errors import lookup, ranker, tracebacks
 from padwise._check.errors.index import Entry, entries
+from padwise._workshop.api_objects import EXAMPLE, api_objects
 
 FINDER = """\
 <div class="error-finder">
@@ -94,11 +95,13 @@ def _places(environment: BuildEnvironment) -> Iterator[tuple[Place, str]]:
             name = title if title == page_title else f"{page_title} › {title}"
             address = f"{page}.html#{section['ids'][0]}"
             yield Place(address, name, _first_line(text), False), f"{name}\n{text}"
-        for item in tree.findall(addnodes.desc):
-            for name in item[0]["ids"]:
-                text = _own_text(item)
-                place = Place(f"{page}.html#{name}", name, _first_line(text), True)
-                yield place, f"{item[0].astext()}\n{text}"
+    address_of = api_html.addresses()
+    for owner in api_objects():
+        for item in (owner, *owner.members):
+            line = _first_line(api_html.plain_text(item.summary))
+            place = Place(f"book/api/{address_of[item.name]}", item.name, line, True)
+            prose = [block.text for block in item.blocks if block.kind != EXAMPLE]
+            yield place, api_html.plain_text(" ".join([item.name, *prose]))
 
 
 def _own_text(owner: nodes.Element) -> str:
@@ -107,7 +110,7 @@ def _own_text(owner: nodes.Element) -> str:
     def is_own(node: nodes.Node) -> bool:
         while (node := node.parent) is not owner:
             is_hidden = {"cell_output", "tag_hide-cell"} & set(node["classes"])
-            if is_hidden or isinstance(node, nodes.section | addnodes.desc):
+            if is_hidden or isinstance(node, nodes.section):
                 return False
         return True
 

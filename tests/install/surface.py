@@ -3,7 +3,6 @@
 To print them: python tests/install/surface.py
 """
 
-import ast
 import inspect
 import io
 import json
@@ -20,7 +19,8 @@ from docutils.nodes import make_id
 import padwise
 from padwise.__main__ import main
 from padwise._check.errors.index import entries
-from padwise._workshop.api_page import documented
+from padwise._workshop.api_objects import api_objects
+from padwise._workshop.copies import linked_sources
 from padwise._workshop.error_page import sections
 from padwise.teaching.exercises import _EXERCISES
 from padwise.teaching.figures._quiz import quizzes
@@ -63,19 +63,27 @@ def as_markdown(cell):
 
 
 def api(pages):
-    for name, text in documented(pages["api"]):
-        yield name
-        yield from (f"{name}({argument})" for argument in arguments(text))
-        if name.count(".") == 1:  # the library, which needs no extra to be imported
-            yield from attributes(name, text, pages)
+    for owner in api_objects():
+        yield owner.module
+        yield f"page api/{owner.name}"
+        yield from (f"extra {extra}" for extra in owner.extras)
+        for item in (owner, *owner.members):
+            yield item.name
+            yield f"page api#{item.name}"
+            yield from (f"{item.name}({argument})" for argument in arguments(item))
+        if owner.module == "padwise" and owner.kind == "function":  # needs no extra
+            yield from attributes(owner, pages)
+    for path in linked_sources().values():
+        yield f"page api/source-of-{path.stem}"
+        yield f"page api#source-of-{path.stem}"
+        yield f"page api#the-source-of-{path.stem}"
 
 
-def arguments(text):
-    """Those of the signature under the heading, with the place of a positional one."""
-    signature = re.match(r"###.*\n\n```python\n(\w+\([^`]*\))\n```", text)
-    if not signature:
+def arguments(item):
+    """Those of the signature, with the place of a positional one."""
+    found = item.arguments
+    if found is None:
         return
-    found = ast.parse(f"def {signature[1]}: pass").body[0].args
     yield from (f"{place}: {given.arg}" for place, given in enumerate(found.args))
     yield from (given.arg for given in found.kwonlyargs)
     if found.vararg:
@@ -84,12 +92,11 @@ def arguments(text):
         yield "**"
 
 
-def attributes(name, text, pages):
+def attributes(entry, pages):
     """Those of a result that its entry names, or that a page which calls it reads."""
+    name = entry.name
     item = pkgutil.resolve_name(name)
-    if not inspect.isfunction(item):
-        return
-    shown = set(re.findall(r"``(\w+)", text.partition("**Returns**")[2]))
+    shown = set(re.findall(r"``(\w+)", dict(entry.blocks).get("Returns", "")))
     for page in pages.values():
         code = "\n".join(CODE.findall(page))
         if re.search(rf"\b{item.__name__}\(", code):

@@ -89,11 +89,7 @@ def test_the_api_has_each_real_signature_and_docstring(folder):
         signature = re.match(r"\n```python\n(\w+\(.*?\))\n```", text, flags=re.S)
         prose = text[signature.end() if signature else 0 :].replace("```python", "")
         assert words(prose) == words(real.__doc__)
-        if not (
-            isinstance(real, cached_property)
-            or name == "padwise.Padded"
-            or inspect.ismodule(real)
-        ):
+        if not (isinstance(real, cached_property) or name == "padwise.Padded"):
             tree = ast.parse(f"def {signature[1]}: pass")
             shown = {node.arg for node in ast.walk(tree) if isinstance(node, ast.arg)}
             assert shown == set(inspect.signature(real).parameters) - {"self"}

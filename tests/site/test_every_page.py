@@ -15,6 +15,7 @@ QUIZZES = {
     for path in sorted(BOOK.glob("*.ipynb"))
     for topic in re.findall(r'Quiz\(\\"([\w-]+)', path.read_text("utf-8"))
 }
+API_PAGE = "api/padwise.BucketStream"  # it has every kind of part
 PHONE = {"width": 375, "height": 740}
 # Code, grids and messages that a browser's translation would change.
 TRANSLATED = """() => [...document.querySelectorAll(
@@ -32,7 +33,7 @@ def test_each_page_fits_a_phone_explains_its_quiz_and_passes_axe(page, site, sub
     assert built == sorted([*PAGES, "slides"])
     axe, laptop = Axe(page), page.viewport_size
     page.context.set_offline(True)
-    for name in [*built, "errors/stack", "errors/rnn-padding"]:
+    for name in [*built, "errors/stack", "errors/rnn-padding", API_PAGE]:
         with subtests.test(page=name):
             page.goto("about:blank")  # or the last page would be laid out again
             page.emulate_media(color_scheme="light")

@@ -112,9 +112,7 @@ def test_a_page_with_pictures_loads_their_style_sheet_and_script_once(site):
 def test_chapter_2_links_to_the_source_of_pad(request, which):
     book = request.getfixturevalue(which) / "book"
     (link,) = parse(book / "02-zero-pad-collate.html").select("a[href*=source-of-pad]")
-    name, anchor = link["href"].split("#")
-    section = parse(book / name).find(id=anchor).find_parent("section")
-    assert inspect.getsource(pad) in section.pre.text
+    assert inspect.getsource(pad) in parse(book / link["href"]).article.pre.text
 
 
 def test_in_colab_it_links_to_the_published_revision(site, root):

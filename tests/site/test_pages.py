@@ -51,6 +51,7 @@ def test_navigation(page, address):
     page.locator("a.right-next").click()
     expect(page.locator("article h1")).to_contain_text("zero-pad")
     page.locator(".bd-sidebar-primary").get_by_role("link", name="API").click()
+    page.locator("article table").get_by_role("link", name="pad", exact=True).click()
     expect(page.locator("article")).to_contain_text("Round the width")
 
 
@@ -81,7 +82,7 @@ def test_the_cheat_sheet_prints_black_on_white_on_one_page(page, address, scheme
 
 def test_copying_an_example_leaves_out_prompts_and_outputs(page, address):
     page.context.grant_permissions(["clipboard-read"])
-    page.goto(f"{address}/book/api.html")
+    page.goto(f"{address}/book/api/padwise.pad.html")
     block = page.locator("div.highlight:has(.gp):has(.go)").first
     examples = doctest.DocTestParser().get_examples(block.locator("pre").inner_text())
     block.hover()
@@ -99,7 +100,7 @@ def test_copying_an_example_leaves_out_prompts_and_outputs(page, address):
     ],
 )
 def test_each_page_that_uses_padwise_says_how_to_install_it(build, repository, command):
-    for name in set(PAGES) - {"workshop"}:  # which is all about installing
+    for name in set(PAGES) - {"workshop", "api"}:  # which say it themselves
         html = (build(repository) / "book" / f"{name}.html").read_text("utf-8")
         (line,) = re.findall(r'<p class="install-line">.*?</p>', html)
         assert f">{command}</code>" in line

@@ -62,7 +62,7 @@ def test_an_exact_name_of_the_api_comes_first(page, address, query, name):
     page.set_viewport_size(PHONE)
     first = search(page, address, query).first
     expect(first).to_have_text(name)
-    assert first.get_attribute("href").endswith(f"api.html#{name}")
+    assert first.get_attribute("href").endswith(f"api/{name}.html")
     assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
 
 
@@ -70,5 +70,6 @@ def test_every_place_that_it_can_find_is_on_the_site(page, address, site):
     page.goto(f"{address}/search.html")
     addresses = page.evaluate("ERROR_INDEX.places.map((place) => place.address)")
     assert len(addresses) > 200
-    for path, anchor in (address.split("#") for address in addresses):
-        assert f'id="{anchor}"' in (site / path).read_text("utf-8"), (path, anchor)
+    for path, _, anchor in (address.partition("#") for address in addresses):
+        html = (site / path).read_text("utf-8")
+        assert not anchor or f'id="{anchor}"' in html, (path, anchor)

@@ -22,11 +22,6 @@ from padwise._pickling import PickledAsCall
 class TokenizeCollator(PickledAsCall):
     """A ``collate_fn`` that tokenizes raw text, padding each batch to its longest.
 
-     A text is a string or a
-    tuple of two strings, never a list of words. Once it is tokenized,
-    `PadCollator.from_tokenizer` makes the batch. Labels are never cut with the text:
-    for one label per token, tokenize ahead and use that collator.
-
     Args:
         tokenizer: A Hugging Face tokenizer that has a pad token.
         max_length: Longer texts are truncated to this many tokens. ``None`` cuts
@@ -51,6 +46,10 @@ class TokenizeCollator(PickledAsCall):
     [[101, 1037, 2460, 3793, 102], [101, 7592, 102, 0, 0]]
     >>> print(labels)
     tensor([1, 0])
+
+    A text is a string or a tuple of two strings, never a list of words. Once it is
+    tokenized, `PadCollator.from_tokenizer` makes the batch. Labels are never cut with
+    the text: for one label per token, tokenize ahead and use that collator.
 
     With ``Trainer``, use mapping samples or ``as_dict=True``, and set
     ``remove_unused_columns=False`` so that the text reaches the collator.

@@ -74,7 +74,8 @@ def test_what_the_copy_button_takes_is_the_code_that_was_run(site):
     for item in OBJECTS:
         blocks = read(site, f"api/{item.name}").select("article .highlight pre")
         for block, text in zip(blocks, examples_on_the_page(item), strict=True):
-            copied = [x.text for x in block if x not in block.select(".gp, .go")]
+            prompts_and_outputs = block.select(".gp, .go")
+            copied = [x.text for x in block if x not in prompts_and_outputs]
             steps = doctest.DocTestParser().get_examples(text)
             code = "".join(step.source for step in steps)
             assert ast.dump(ast.parse("".join(copied))) == ast.dump(ast.parse(code))

@@ -18,8 +18,6 @@ sphinx:
       - jupyter_book
       - sphinx_comments # does nothing, but Jupyter Book sets its option
       - sphinx_external_toc
-      - sphinx.ext.autodoc
-      - sphinx.ext.napoleon
       - site_extension
     html_theme: padwise # tools/theme
     html_theme_options: {}
@@ -31,9 +29,3 @@ sphinx:
     html_js_files: [site.js]
     nb_ipywidgets_js: {} # these would load from a CDN
     myst_heading_anchors: 3
-    default_role: code
-    autodoc_typehints: none
-    autodoc_member_order: bysource
-    autodoc_mock_imports: [tensorflow]
-    napoleon_use_ivar: true
-    napoleon_use_param: false

@@ -6,6 +6,7 @@ from html import escape
 from typing import Any
 
 from docutils.nodes import make_id
+from install_line import install_line
 from markdown_it import MarkdownIt
 from pygments import highlight
 from pygments.formatters import HtmlFormatter
@@ -88,11 +89,12 @@ def _case(cause: Cause, number: int, count: int) -> str:
     code = highlight(cause.code, PythonLexer(), HtmlFormatter(nowrap=True))
     heading = f"Case {number} of {count}" if count > 1 else "The cause"
     others = ' <a href="#cases">Not your case?</a>' if count > 1 else ""
+    install = install_line() if "padwise" in cause.code else ""
     return (
         f'<section id="case-{number}"><h2>{heading}</h2>'
         f"<p>{_inline(cause.why)}{others}</p>"
         f"<p><strong>Fix:</strong> {_inline(cause.fix)}</p>"
-        f'<div class="highlight"><pre tabindex="0">{code}</pre></div></section>'
+        f'<div class="highlight"><pre>{code}</pre></div>{install}</section>'
     )
 
 

@@ -10,13 +10,13 @@ import error_index
 import narrow_screens
 import site_search
 import untranslated
+from install_line import install_line
 from page_descriptions import add_description
 from publishing import find_address, write_notebooks, write_sitemap
 from sphinx.application import Sphinx
 from sphinx.util import logging
 
 from padwise._check.errors.index import entries
-from padwise._workshop.copies import linked_sources
 from padwise._workshop.slides import slides
 from padwise.teaching._assets import has_pictures, page_script, styles
 
@@ -28,7 +28,7 @@ SCRIPTS = {
     "book/models": ["models.js"],
     "search": SEARCH,
 }
-DEEP_LINK = re.compile(r"\[([^][]+)\]\((errors|api)\.md#([\w.-]+)\)")
+DEEP_LINK = re.compile(r"\[([^][]+)\]\(errors\.md#([\w.-]+)\)")
 
 
 def write_assets(app: Sphinx) -> None:
@@ -47,6 +47,9 @@ def write_search_data(app: Sphinx, environment: Any) -> None:
 
 def more_pages(app: Sphinx) -> Iterator[tuple[str, dict[str, Any], str]]:
     yield "search", {"title": "Search", "body": site_search.SEARCH_PAGE}, "page.html"
+    for page in ("genindex", "py-modindex"):  # Sphinx's addresses for a list of names
+        link = '<h1>Index</h1><p>See <a href="book/api.html">the API</a>.</p>'
+        yield page, {"title": "Index", "body": link}, "page.html"
     for page, context in error_index.pages():
         yield page, context, "page.html"
 
@@ -66,22 +69,14 @@ def fill_page(app: Sphinx, page: str, source: list[str]) -> None:
     if page == "book/index":  # the source is JSON
         box = json.dumps(site_search.PASTE_BOX)[1:-1]
         source[0] = re.sub(r"Another error\? \[.*?\)\.", lambda _: box, source[0])
-    # MyST knows only the anchors of headings, and not those of entries or functions.
+    # MyST knows only the anchors of headings, and not those of entries.
     source[0] = DEEP_LINK.sub(deep_link, source[0])
-    # A browser would download a .py file, so the API page shows its text instead.
-    for link, path in linked_sources().items():
-        source[0] = source[0].replace(f"]({link})", f"](#source-of-{path.stem})")
-        if page == "book/api":
-            source[0] += (
-                f"\n(source-of-{path.stem})=\n## The source of `{path.stem}`\n\n"
-                f"```{{literalinclude}} {link}\n```\n"
-            )
 
 
 def deep_link(link: re.Match[str]) -> str:
-    text, page, anchor = link.groups()
-    is_entry = page == "errors" and anchor in entries()
-    address = f"errors/{anchor}.html" if is_entry else f"{page}.html#{anchor}"
+    text, anchor = link.groups()
+    is_entry = anchor in entries()
+    address = f"errors/{anchor}.html" if is_entry else f"errors.html#{anchor}"
     return f"<a href='{address}'>{text}</a>"
 
 
@@ -91,7 +86,8 @@ def edit_page(app: Sphinx, page: str, template: str, context: Any, tree: Any) ->
     if has_pictures(context["body"]):
         app.add_css_file("padwise.css", priority=900)  # after the theme's
         app.add_js_file("padwise.js", loading_method="defer")
-    context["body"] = narrow_screens.mark(context["body"])
+    body = context["body"].replace("<!-- install -->", install_line())
+    context["body"] = narrow_screens.mark(body)
 
 
 def write_extras(app: Sphinx, error: Exception | None) -> None:
@@ -114,6 +110,7 @@ def write_extras(app: Sphinx, error: Exception | None) -> None:
 def setup(app: Sphinx) -> dict[str, bool]:
     app.setup_extension("page_frame")
     app.setup_extension("run_it")
+    app.setup_extension("api_pages")
     app.setup_extension("page_exercises")
     app.connect("builder-inited", write_assets)
     app.connect("env-get-outdated", outdated_pages)

@@ -85,6 +85,8 @@ def test_navigation(page, address):
     page.locator(".sidebar").get_by_role("link", name="API").click()
     expect(page.locator("article h1")).to_contain_text("API")
     expect(page.locator(".sidebar [aria-current]")).to_be_in_viewport()
+    page.locator("article table").get_by_role("link", name="pad", exact=True).click()
+    expect(page.locator("article")).to_contain_text("Round the width")
 
 
 @pytest.mark.parametrize("width", [320, 700, 1280])
@@ -117,6 +119,8 @@ def test_the_chosen_colours_outlast_the_page(page, address):
 def test_a_moved_section_leads_to_its_new_place(page, address):
     page.goto(f"{address}/book/14-streams-and-restarts.html#pack-a-stream")
     expect(page.locator("article h1")).to_contain_text("pack a stream")
+    page.goto(f"{address}/book/api.html#padwise.pad")
+    expect(page.locator("article h1")).to_have_text("pad")
 
 
 def test_the_landing_page_opens_on_the_picture_the_box_and_the_paths(page, address):
@@ -145,7 +149,7 @@ def test_the_cheat_sheet_prints_black_on_white_on_one_sheet(page, address, schem
 
 def test_copying_an_example_leaves_out_prompts_and_outputs(page, address):
     page.context.grant_permissions(["clipboard-read"])
-    page.goto(f"{address}/book/api.html")
+    page.goto(f"{address}/book/api/padwise.pad.html")
     block = page.locator("div.highlight:has(.gp):has(.go)").first
     examples = doctest.DocTestParser().get_examples(block.locator("pre").inner_text())
     block.hover()

@@ -55,4 +55,5 @@ parts:
       - file: book/cheat-sheet
       - file: book/models
       - file: book/api
+        title: The API
       - file: book/workshop

@@ -129,6 +129,8 @@ def addresses(pages):
         yield f"page {page}"
         for heading in re.findall(r"^##+ (.*)", CODE.sub("", text), flags=re.M):
             yield f"page {page}#{make_id(heading)}"
+    moved = tomllib.loads((ROOT / "tools" / "moved.toml").read_text("utf-8"))
+    yield from (f"page {page}#{anchor}" for page in moved for anchor in moved[page])
     yield from (f"page errors#{make_id(section)}" for section in sections())
     for key, entry in entries().items():
         yield f"page errors/{key}"

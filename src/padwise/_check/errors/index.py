@@ -82,7 +82,7 @@ class Entry:
 
 @cache
 def entries() -> dict[str, Entry]:
-    """By key, in the order of the sections and then of the chapters."""
+    """By key, by section and then by chapter. An entry with more causes is earlier."""
     found = {
         file.name.removesuffix(".toml"): _entry(
             **tomllib.loads(file.read_text("utf-8"))
@@ -91,8 +91,9 @@ def entries() -> dict[str, Entry]:
         if file.name.endswith(".toml")
     }
 
-    def place(key: str) -> tuple[int, int, str]:
-        return SECTIONS.index(found[key].section), found[key].chapter, key
+    def place(key: str) -> tuple[int, int, int, str]:
+        entry = found[key]
+        return SECTIONS.index(entry.section), entry.chapter, -len(entry.causes), key
 
     return {key: found[key] for key in sorted(found, key=place)}
 

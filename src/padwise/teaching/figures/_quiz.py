@@ -1,5 +1,6 @@
 """A chapter's quiz. The questions are in `quizzes.toml`."""
 
+import hashlib
 import tomllib
 from importlib.resources import files
 from typing import Any
@@ -15,6 +16,16 @@ def quizzes() -> dict[str, list[dict[str, Any]]]:
     return tomllib.loads(path.read_text("utf-8"))
 
 
+def _shuffled(question: dict[str, Any]) -> dict[str, Any]:
+    """The choices in an order that says nothing, and is the same in every run."""
+
+    def place(choice: dict[str, Any]) -> bytes:
+        text = f"{question['ask']} {question.get('code', '')} {choice['text']}"
+        return hashlib.sha256(text.encode()).digest()
+
+    return {**question, "choices": sorted(question["choices"], key=place)}
+
+
 class Quiz(Figure):
     """The questions on a topic. `answers` holds the index of each choice made."""
 
@@ -26,7 +37,8 @@ class Quiz(Figure):
         topics = quizzes()
         if topic not in topics:
             raise ValueError(f"there is no quiz {topic!r}. Choose from {list(topics)}.")
-        super().__init__(questions=topics[topic], answers=[None] * len(topics[topic]))
+        questions = [_shuffled(question) for question in topics[topic]]
+        super().__init__(questions=questions, answers=[None] * len(questions))
 
     def _static_picture(self) -> Picture:
         picture = Picture("", "")

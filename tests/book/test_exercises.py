@@ -7,19 +7,20 @@ import linecache
 import pkgutil
 import re
 import sys
+from dataclasses import replace
 from functools import cache
-from html import unescape
 from pathlib import Path
 
 import answers
 import nbformat
-import page_verdicts
 import pytest
 import torch
 from bs4 import BeautifulSoup
 
 from padwise.teaching.exercises import _CHAPTERS, _EXERCISES, check
 from padwise.teaching.exercises._checker import grade
+from padwise.teaching.exercises._gaps import Gap, Puzzle, Wrong
+from padwise.teaching.exercises._report import KNOWN_MISTAKE, WHY_NAN
 
 BOOK = Path(__file__).parents[2] / "book"
 UNFINISHED, FROM_A_CELL = "Not finished yet", "code from a cell"
@@ -29,24 +30,24 @@ for chapter in pkgutil.iter_modules(answers.__path__):
 
 # What each debugging exercise says about its stub. The other stubs are unfinished.
 STUB_ADVICE = {
-    "collate_ids": "lost data",
-    "collate_with_mask": "ids became floats",
+    "collate_ids": "shortest length loses ids",
+    "collate_with_mask": "Ids must stay integers",
     "CutAndPad": "cannot be pickled",
-    "cut_prompt": "where the answer is",
+    "cut_prompt": "cuts the answer",
     "pad_tags": "0 is a real label",
     "cut_windows": "in no window",
-    "make_batches": "same order",
-    "attend": "still get weight",
+    "make_batches": "'order in epoch 2' is 'the same'",
+    "attend": "a score of 0 does not hide them",
     "make_labels": "never learns to stop",
     "pixel_mask": "whole rows",
-    "sort_pools": "drop the last pool",
+    "sort_pools": "only full pools",
     "block_mask": "samples before",
-    "throughput": "first step",
-    "batches_left": "steps as batches",
+    "throughput": "the warm-up",
+    "batches_left": "step is not one batch",
     "part_weights": "first label",
     "masked_mse": "includes the pads",
     "eval_loss": "batches' means",
-    "word_tags": "lose the first word",
+    "word_tags": "first word has the number 0",
     "score_samples": "another sample",
 }
 
@@ -81,9 +82,11 @@ def in_a_cell(name, source):
     return check(names[name])
 
 
-@cache
-def verdict_on(name, answer):
-    return grade(_EXERCISES[name], answer)
+def edited(name, right, wrong):
+    """The verdict on the solution with one edit."""
+    source = inspect.getsource(_EXERCISES[name].solution)
+    assert right in source
+    return in_a_cell(name, source.replace(right, wrong))
 
 
 @cache
@@ -93,14 +96,6 @@ def verdict_on_stub(name):
 
 def headline(verdict):
     return verdict.text.splitlines()[0]
-
-
-def headlines_on_the_page(name):
-    """test_gaps.py holds these equal to what `check` says."""
-    exercise = _EXERCISES[name]
-    (chapter,) = [c for c, its in page_verdicts.CHAPTERS.items() if exercise in its]
-    verdicts = page_verdicts.load(chapter, exercise)["verdicts"]
-    return [unescape(html.partition("</div>")[0]) for html in verdicts]
 
 
 def page(verdict):
@@ -115,7 +110,6 @@ def test_each_exercise_is_in_the_book_and_has_enough_answers():
     assert set(stubs()) == set(_EXERCISES)
     for name in _EXERCISES:
         assert sum(name == exercise for exercise, _ in answers.RIGHT) >= 3, name
-        assert sum(name == exercise for exercise, *_ in answers.WRONG) >= 5, name
 
 
 def test_each_chapter_has_one_file_named_after_it():
@@ -142,40 +136,118 @@ def test_the_stub_fails_and_the_solution_that_it_shows_passes(name):
 
 @pytest.mark.parametrize(("name", "answer"), answers.RIGHT, ids=label)
 def test_a_right_answer_passes(name, answer):
-    verdict = verdict_on(name, answer)
+    verdict = grade(_EXERCISES[name], answer)
     assert verdict.ok, verdict
     assert answers.REMARKS.get(answer, "on every input tried") in headline(verdict)
 
 
-@pytest.mark.parametrize(("name", "answer", "words"), answers.WRONG, ids=label)
-def test_a_wrong_answer_fails_with_the_right_advice(name, answer, words):
-    verdict = verdict_on(name, answer)
-    assert not verdict.ok
-    if words:
-        assert words in headline(verdict), verdict
-    else:
-        assert not any(m.message in verdict.text for m in _EXERCISES[name].mistakes)
+@pytest.mark.parametrize(("name", "answer"), answers.WRONG, ids=label)
+def test_an_unknown_wrong_answer_fails_with_no_named_mistake(name, answer):
+    verdict = grade(_EXERCISES[name], answer)
+    assert not verdict.ok and KNOWN_MISTAKE not in verdict.text, verdict
 
-    # Below the advice is an error, or a pair of results that do not look the same.
-    pairs = page(verdict).select("div.pw-row:not(.pw-row .pw-row)")
-    assert pairs or re.search(r"^\w+Error: ", verdict.text, re.MULTILINE)
-    for pair in pairs:
-        for title in pair(class_="pw-title"):
-            title.decompose()
-        expected, theirs = (
-            (part.get_text(" "), len(part("tr"))) for part in pair.children
-        )
-        assert expected != theirs, verdict
+
+def test_each_remark_is_shown_for_some_answer():
+    for exercise in _EXERCISES.values():
+        for remark in exercise.remarks:
+            assert any(words in remark.message for words in answers.REMARKS.values())
+
+
+def test_each_list_of_numbers_or_words_repeats_an_item_in_some_case():
+    """Or an answer that drops repeats, or searches by value, would pass."""
+    lists, with_repeats = set(), set()
+    for name, exercise in _EXERCISES.items():
+        for case, _ in exercise.cases:
+            for argument, value in case.items():
+                if isinstance(value, list) and value and type(value[0]) in (int, str):
+                    lists.add((name, argument))
+                    if len(set(value)) < len(value):
+                        with_repeats.add((name, argument))
+    assert lists - with_repeats == {("split_cells", "cuts")}  # which the task rules out
 
 
 @pytest.mark.parametrize("name", _EXERCISES)
-def test_each_mistake_and_remark_is_shown_for_some_answer(name):
-    tried = [a for exercise, a, *_ in answers.RIGHT + answers.WRONG if exercise == name]
-    shown = [verdict_on_stub(name), *(verdict_on(name, answer) for answer in tried)]
-    said = [headline(verdict) for verdict in shown] + headlines_on_the_page(name)
-    for mistake in _EXERCISES[name].mistakes + _EXERCISES[name].remarks:
-        if FROM_A_CELL not in mistake.message:  # it needs a notebook: see below
-            assert any(mistake.message in line for line in said), mistake.message
+def test_a_typed_mistake_gets_its_own_sentence_or_none(name):
+    exercise = _EXERCISES[name]
+    for gap in exercise.gaps + exercise.typed_only:
+        for piece, why in gap.why.items():
+            verdict = grade(exercise, Puzzle(exercise.solution, [gap]).answer([piece]))
+            assert not verdict.ok, piece
+            # One that is only typed has no other use than to be named.
+            if KNOWN_MISTAKE in verdict.text or gap in exercise.typed_only:
+                assert headline(verdict) == f"Not yet. {KNOWN_MISTAKE} {why}", piece
+
+
+def test_a_mistake_is_named_however_it_is_written():
+    source = """def attend(scores, mask):
+        zeroed = [torch.where(m, row, 0) for row, m in zip(scores, mask)]
+        return torch.stack([row.softmax(0) * m for row, m in zip(zeroed, mask)])
+    """
+    said = headline(in_a_cell("attend", source))
+    assert "a score of 0 does not hide them" in said and "after the softmax" not in said
+
+
+def test_a_mask_by_value_is_not_blamed_on_another_pad_value():
+    source = """def collate_with_mask(sequences):
+        ids = pad_sequence(sequences, batch_first=True, padding_value=-1)
+        return {"ids": ids, "mask": ids != 0}
+    """
+    said = headline(in_a_cell("collate_with_mask", source))
+    assert "A real id can be 0" in said and "pad value" not in said
+
+
+def cut_to(*pieces, **changes):
+    """`cut_prompt`, where each of these ways to keep the prompt is a known mistake."""
+    gap = Gap("kept = ___", *(Wrong(piece, f"Not {piece}.") for piece in pieces))
+    return replace(_EXERCISES["cut_prompt"], gaps=[gap], typed_only=[], **changes)
+
+
+def keeps_one(prompt, answer, limit):
+    return prompt[:1] + answer
+
+
+def test_a_mistake_is_named_only_if_it_alone_matches_on_every_case():
+    def said(exercise, answer=keeps_one):
+        return headline(grade(exercise, answer)).removeprefix("Not yet. ")
+
+    assert said(cut_to("prompt[:1]", "prompt")) == f"{KNOWN_MISTAKE} Not prompt[:1]."
+    assert said(cut_to("prompt[:1]", "[prompt[0]]")).startswith("Your result has")
+    # This differs only where a prompt does not start with 1, in one late case.
+    assert said(cut_to("[1]")).startswith("Your result has")
+
+    case = {"prompt": [1, 2], "answer": [7], "limit": 3}
+    one_case = cut_to("prompt[:1]", case=lambda *_: case, edge_cases=[])
+    assert said(one_case).startswith("Your result has")
+
+
+@pytest.mark.parametrize(
+    ("name", "body"),
+    [
+        ("word_tags", "return []"),  # as with the piece `i:`
+        ("CutAndPad", "return lambda samples: samples.cut"),  # as with `self.cut(x)`
+    ],
+)
+def test_a_constant_result_or_an_error_gets_no_named_mistake(name, body):
+    verdict = in_a_cell(name, f"def {name}(*arguments): {body}")
+    assert not verdict.ok and KNOWN_MISTAKE not in verdict.text
+
+
+@pytest.mark.parametrize(
+    ("name", "right", "wrong", "is_nan"),
+    [
+        (
+            "attend",
+            "scores.masked_fill(~mask, -torch.inf)",
+            "(scores + (1 - mask.float()) * -torch.inf)",
+            True,
+        ),
+        ("collate_with_mask", '"ids": ids', '"ids": ids * 0 / 0', True),
+        ("throughput", "sum(seconds[1:])", "float('nan')", True),
+        ("attend", "-torch.inf", "0", False),
+    ],
+)
+def test_nan_is_explained(name, right, wrong, is_nan):
+    assert (WHY_NAN in edited(name, right, wrong).text) == is_nan
 
 
 ODD_RESULTS = ["'</div><b>'", "[]", "{'<b>': 1}", "[['<b>'], None]", "-7", "len"]
@@ -250,8 +322,7 @@ def test_an_empty_body_is_unfinished():
     ],
 )
 def test_a_difference_is_said_in_words(name, right, wrong, words):
-    source = inspect.getsource(_EXERCISES[name].solution)
-    verdict = in_a_cell(name, source.replace(right, wrong))
+    verdict = edited(name, right, wrong)
     assert not verdict.ok and re.search(words, verdict.text), verdict
 
 

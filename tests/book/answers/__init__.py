@@ -1,12 +1,12 @@
 """Answers to the exercises, right and wrong, as learners might write them.
 
-Write an answer from the task's text, not from the checker's cases. A wrong answer
-gives a few words of the advice that it must get, or None if it must get none. A right
-answer with a limit gives a few words of its remark, and any other must get no remark.
+Write an answer from the task's text, not from the checker's cases. A right answer with
+a limit gives a few words of its remark, and any other must get no remark. A wrong
+answer is here only if it is no declared mistake, and the cases could easily miss it.
 """
 
 RIGHT = []  # (exercise, answer)
-WRONG = []  # (exercise, answer, words)
+WRONG = []  # (exercise, answer)
 REMARKS = {}  # a right answer -> words
 
 
@@ -27,9 +27,6 @@ class Answers:
 
         return add
 
-    def wrong(self, words):
-        def add(answer):
-            WRONG.append((self.exercise, answer, words))
-            return answer
-
-        return add
+    def wrong(self, answer):
+        WRONG.append((self.exercise, answer))
+        return answer

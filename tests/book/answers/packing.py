@@ -25,37 +25,9 @@ def with_a_tensor(lengths):
     return torch.tensor([0, *lengths]).cumsum(0)
 
 
-@make_offsets.wrong("starts at 0")
-def only_the_ends(lengths):
-    return np.cumsum(lengths).tolist()
-
-
-@make_offsets.wrong("ends")
-def only_the_starts(lengths):
-    return [sum(lengths[:i]) for i in range(len(lengths))]
-
-
-@make_offsets.wrong("running total")
-def never_adds_up(lengths):
-    return [0, *lengths]
-
-
-@make_offsets.wrong(None)
-def inclusive_ends(lengths):
-    return [0] + [sum(lengths[: i + 1]) - 1 for i in range(len(lengths))]
-
-
-@make_offsets.wrong("slice")
+@make_offsets.wrong
 def float_offsets(lengths):
     return torch.cat([torch.zeros(1), torch.tensor(lengths).cumsum(0)]).tolist()
-
-
-@make_offsets.wrong("changed")
-def adds_up_in_place(lengths):
-    lengths.insert(0, 0)
-    for i in range(1, len(lengths)):
-        lengths[i] += lengths[i - 1]
-    return lengths
 
 
 def same_sample(lengths):
@@ -68,11 +40,6 @@ def compares_sample_numbers(lengths):
     return same_sample(lengths).tril()
 
 
-@block_mask.wrong("hides nothing")
-def of_floats(lengths):
-    return torch.block_diag(*[torch.ones(n, n).tril() for n in lengths])
-
-
 @block_mask.right
 def clears_earlier_samples(lengths):
     mask = torch.ones(sum(lengths), sum(lengths), dtype=torch.bool).tril()
@@ -81,42 +48,6 @@ def clears_earlier_samples(lengths):
         end += n
         mask[end:, :end] = False
     return mask
-
-
-@block_mask.wrong("later tokens")
-def not_causal(lengths):
-    return same_sample(lengths)
-
-
-@block_mask.wrong("tril")
-def upper_triangle(lengths):
-    return same_sample(lengths).triu()
-
-
-@block_mask.wrong("itself")
-def without_the_diagonal(lengths):
-    return same_sample(lengths).tril(-1)
-
-
-@block_mask.wrong("inverted")
-def true_where_blocked(lengths):
-    return ~same_sample(lengths).tril()
-
-
-@block_mask.wrong(None)
-def forgets_to_add_up(lengths):
-    mask = torch.zeros(sum(lengths), sum(lengths), dtype=torch.bool)
-    start = 0
-    for n in lengths:
-        mask[start : start + n, start : start + n] = True
-        start = n
-    return mask.tril()
-
-
-@block_mask.wrong(None)
-def blocks_by_length(lengths):
-    length = torch.tensor(lengths).repeat_interleave(torch.tensor(lengths))
-    return (length[:, None] == length).tril()
 
 
 @block_mask.noted("integers")

@@ -47,43 +47,10 @@ def gives_a_set(lengths, batch_size):
     return {i for i, b in enumerate(chunks(lengths, batch_size)) if b[1:] != b[:-1]}
 
 
-@failing_batches.wrong("first sample")
-def gives_the_starts(lengths, batch_size):
-    starts = range(0, len(lengths), batch_size)
-    return [i for i in starts if len(set(lengths[i : i + batch_size])) > 1]
-
-
-@failing_batches.wrong("last batch")
-def skips_the_short_batch(lengths, batch_size):
-    full = chunks(lengths, batch_size)[: len(lengths) // batch_size]
-    return [i for i, b in enumerate(full) if len(set(b)) > 1]
-
-
-@failing_batches.wrong("from 0")
-def counts_from_one(lengths, batch_size):
-    return [i for i, b in enumerate(chunks(lengths, batch_size), 1) if len(set(b)) > 1]
-
-
-@failing_batches.wrong("middle")
-def compares_the_ends(lengths, batch_size):
-    return [i for i, b in enumerate(chunks(lengths, batch_size)) if b[0] != b[-1]]
-
-
-@failing_batches.wrong("that work")
-def gives_the_good_ones(lengths, batch_size):
-    return [i for i, b in enumerate(chunks(lengths, batch_size)) if len(set(b)) == 1]
-
-
-@failing_batches.wrong(None)
+@failing_batches.wrong
 def compares_with_the_mean(lengths, batch_size):
     batches = chunks(lengths, batch_size)
     return [i for i, b in enumerate(batches) if sum(b) != b[0] * len(b)]
-
-
-@failing_batches.wrong("all the lengths")
-def looks_at_every_length(lengths, batch_size):
-    batches = chunks(lengths, batch_size)
-    return [i for i in range(len(batches)) if len(set(lengths)) > 1]
 
 
 @ragged_fields.right
@@ -112,37 +79,7 @@ def collects_shapes(samples):
     return tuple(key for key, seen in shapes.items() if len(seen) > 1)
 
 
-@ragged_fields.wrong("first axis")
-def first_axis_only(samples):
-    return [k for k in samples[0] if len({s[k].shape[:1] for s in samples}) > 1]
-
-
-@ragged_fields.wrong("last axis")
-def last_axis_only(samples):
-    return [k for k in samples[0] if len({s[k].shape[-1:] for s in samples}) > 1]
-
-
-@ragged_fields.wrong("number of cells")
-def counts_cells_only(samples):
-    return [k for k in samples[0] if len({s[k].numel() for s in samples}) > 1]
-
-
-@ragged_fields.wrong("order")
-def sorts_the_keys(samples):
-    return sorted(k for k in samples[0] if len({s[k].shape for s in samples}) > 1)
-
-
-@ragged_fields.wrong("every sample")
-def first_two_only(samples):
-    return [k for k in samples[0] if len({s[k].shape for s in samples[:2]}) > 1]
-
-
-@ragged_fields.wrong("every sample")
-def first_and_last_only(samples):
-    return [k for k in samples[0] if samples[0][k].shape != samples[-1][k].shape]
-
-
-@ragged_fields.wrong("number of axes")
+@ragged_fields.wrong
 def zips_the_shapes(samples):
     def differ(a, b):
         return any(m != n for m, n in zip(a.shape, b.shape, strict=False))
@@ -177,42 +114,6 @@ def goes_through_lists(samples):
     return torch.tensor([x.tolist() + [0] * (width - len(x)) for x in samples])
 
 
-@collate_ids.wrong("dtype")
-def joins_float_zeros(samples):
-    width = max(map(len, samples))
-    return torch.stack([torch.cat([x, torch.zeros(width - len(x))]) for x in samples])
-
-
-@collate_ids.wrong("batch_first")
-def time_first(samples):
-    return pad_sequence(samples)
-
-
-@collate_ids.wrong("on the left")
-def pads_first(samples):
-    return pad_sequence(samples, batch_first=True, padding_side="left")
-
-
-@collate_ids.wrong("first sample")
-def width_of_the_first(samples):
-    return torch.stack([F.pad(x, (0, len(samples[0]) - len(x))) for x in samples])
-
-
-@collate_ids.wrong(None)
-def fixed_width(samples):
-    return torch.stack([F.pad(x, (0, 10 - len(x))) for x in samples])
-
-
-@collate_ids.wrong("order")
-def sorts_the_samples(samples):
-    return pad_sequence(sorted(samples, key=len, reverse=True), batch_first=True)
-
-
-@collate_ids.wrong("pad value")
-def pads_with_minus_one(samples):
-    return pad_sequence(samples, batch_first=True, padding_value=-1)
-
-
-@collate_ids.wrong(None)
+@collate_ids.wrong
 def small_integers(samples):
     return pad_sequence(samples, batch_first=True).to(torch.uint8)

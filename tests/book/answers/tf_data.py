@@ -28,32 +28,7 @@ def overwrites_the_last(ids, max_length):
     return result
 
 
-@add_ends.wrong("cuts off END")
-def cuts_last(ids, max_length):
-    return [START, *ids, END][:max_length]
-
-
-@add_ends.wrong("too long")
-def leaves_no_room(ids, max_length):
-    return [START, *ids[:max_length], END]
-
-
-@add_ends.wrong("too long")
-def leaves_room_for_one(ids, max_length):
-    return [START, *ids[: max_length - 1], END]
-
-
-@add_ends.wrong("beginning")
-def keeps_the_end(ids, max_length):
-    return [START, *ids[max(len(ids) - max_length + 2, 0) :], END]
-
-
-@add_ends.wrong("Do not pad")
-def pads_too(ids, max_length):
-    return [START, *ids[: max_length - 2], END] + [0] * (max_length - 2 - len(ids))
-
-
-@add_ends.wrong("changed")
+@add_ends.wrong
 def edits_the_input(ids, max_length):
     del ids[max_length - 2 :]
     ids.insert(0, START)
@@ -77,67 +52,42 @@ def shuffles_the_batches_too(dataset, count):
     return dataset.cache().shuffle(count).padded_batch(4).shuffle(count)
 
 
-@make_batches.wrong("same order")
-def caches_last(dataset, count):
-    return dataset.shuffle(count).padded_batch(4).cache()
-
-
-@make_batches.wrong("same order")
-def caches_the_shuffle(dataset, count):
-    return dataset.shuffle(count).cache().padded_batch(4)
-
-
-@make_batches.wrong("whole batches")
+@make_batches.wrong
 def shuffles_whole_batches(dataset, count):
     return dataset.cache().padded_batch(4).shuffle(count)
 
 
-@make_batches.wrong("same order")
+@make_batches.wrong
 def shuffles_once(dataset, count):
     shuffled = dataset.cache().shuffle(count, reshuffle_each_iteration=False)
     return shuffled.padded_batch(4)
 
 
-@make_batches.wrong("cache")
-def never_caches(dataset, count):
-    return dataset.shuffle(count).padded_batch(4)
-
-
-@make_batches.wrong("every sample")
-def drops_the_remainder(dataset, count):
-    return dataset.cache().shuffle(count).padded_batch(4, drop_remainder=True)
-
-
-@make_batches.wrong("batches of 4")
+@make_batches.wrong
 def one_big_batch(dataset, count):
     return dataset.cache().shuffle(count).padded_batch(count)
 
 
-@make_batches.wrong("never ends")
+@make_batches.wrong
 def repeats(dataset, count):
     return dataset.cache().shuffle(count).repeat().padded_batch(4)
 
 
-@make_batches.wrong("padded_batch")
+@make_batches.wrong
 def does_not_pad(dataset, count):
     return dataset.cache().shuffle(count).batch(4)
 
 
-@make_batches.noted("buffer is small")
+@make_batches.noted("small shuffle buffer")
 def with_a_tiny_buffer(dataset, count):
     return dataset.cache().shuffle(2).padded_batch(4)
 
 
-@make_batches.wrong("ragged tensors")
+@make_batches.wrong
 def batches_ragged(dataset, count):
     return dataset.cache().shuffle(count).ragged_batch(4)
 
 
-@make_batches.wrong("each element")
+@make_batches.wrong
 def does_not_batch(dataset, count):
     return dataset.cache().shuffle(count)
-
-
-@add_ends.wrong("-0 is 0")
-def slices_from_the_end(ids, max_length):
-    return [START] + ids[-(max_length - 2) :] + [END]

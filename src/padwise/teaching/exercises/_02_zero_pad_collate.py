@@ -11,24 +11,17 @@ from padwise.teaching.exercises._cases import (
     float_tensors,
     id_tensors,
     padded,
-    right_padded,
 )
 from padwise.teaching.exercises._compare import same
-from padwise.teaching.exercises._exercise import Case, Exercise
-from padwise.teaching.exercises._gaps import Gap
+from padwise.teaching.exercises._exercise import Case, Exercise, Remark
+from padwise.teaching.exercises._gaps import Gap, Wrong
 from padwise.teaching.exercises._mistakes import (
     ASSUMES_RIGHT,
-    EXTRA_AXIS,
     FLOAT_IDS,
-    IGNORES_MASK,
+    HIDES_REAL_CELLS,
     INVERTED_MASK,
     MASK_BY_VALUE,
-    ONE_TOO_MANY,
-    USES_INVERTED_MASK,
-    WRONG_AXIS,
-    always,
-    like,
-    when,
+    TIME_FIRST,
 )
 
 
@@ -47,9 +40,6 @@ def collate_with_mask(sequences: list[torch.Tensor]) -> dict:
     ids = pad_sequence(sequences, batch_first=True)
     lengths = torch.tensor([len(x) for x in sequences])
     return {"ids": ids, "mask": torch.arange(ids.shape[1]) < lengths[:, None]}
-
-
-_ALL_TRUE = "Your mask is True everywhere, on the pads too."
 
 
 def _ids_or_floats(rng: random.Random, size: int) -> Case:
@@ -80,88 +70,47 @@ def _its_pad_as_an_id(got: Any, sequences: list[torch.Tensor]) -> Case | None:
     return {"sequences": rows} if value >= 0 else None
 
 
-def _hides_one_id(got: Any, want: dict, sequences: list[torch.Tensor]) -> bool:
-    """The mask is False on every cell of one value, and some of those are real."""
-    (value,) = got["ids"][got["mask"] == 0].unique()
-    return value in torch.cat(sequences) and same(got["mask"], got["ids"] != value)
-
-
-def _one_longer(mask: torch.Tensor) -> torch.Tensor:
-    return torch.arange(mask.shape[1]) <= mask.sum(1, keepdim=True)
-
-
 EXERCISES = [
     Exercise(
         pad_left,
         "Put the zeros first in torch.cat. A cell is real when its column number is at "
         "least the width minus the row's length.",
         _ids_or_floats,
-        [
-            when(
-                FLOAT_IDS,
-                lambda got, want, _: (
-                    len(got) == 2
-                    and got[0].ndim == 2
-                    and got[0].is_floating_point()
-                    and not want[0].is_floating_point()
-                ),
-            ),
-            when(
-                "Your floats were cut to integers. Keep the dtype, as x.new_zeros "
-                "does.",
-                lambda got, want, _: (
-                    got[0].ndim == 2
-                    and got[0].dtype in (torch.int32, torch.int64)
-                    and want[0].is_floating_point()
-                ),
-            ),
-            when(
-                "Your float64 values became float32, which cannot hold them all. Keep "
-                "the dtype, as x.new_zeros does.",
-                lambda got, want, _: (
-                    (got[0].dtype, want[0].dtype) == (torch.float32, torch.float64)
-                ),
-            ),
-            always(
-                "Your padding is still on the right.",
-                lambda got, want, xs: same(got[0], pad(xs).values),
-            ),
-            always(
-                "Your samples run backwards. Flip each one before you flip the batch.",
-                lambda got, want, xs: same(got[0], pad(xs).values.flip(1)),
-            ),
-            always(
-                "Your values are right, but your mask is padded on the right.",
-                lambda got, want, xs: same(got, (want[0], pad(xs).mask)),
-            ),
-            always(
-                MASK_BY_VALUE,
-                lambda got, want, _: (
-                    same(got[1], want[0] != 0) or same(got[1], want[0] > 0)
-                ),
-            ),
-            always(INVERTED_MASK, lambda got, want, _: same(got[1], ~want[1])),
-            always(
-                _ALL_TRUE, lambda got, want, _: same(got[1], torch.ones_like(want[1]))
-            ),
-            always(
-                "Your mask misses each row's first real cell. Use >=, not >.",
-                lambda got, want, _: same(got[1], want[1].cumsum(1) > 1),
-            ),
-        ],
         gaps=[
             Gap(
                 "torch.cat(___) for",
-                "[x, torch.zeros(width - len(x), dtype=x.dtype)]",
-                "[torch.zeros(width - len(x)), x]",
-                "[x, torch.zeros(width - len(x))]",
+                Wrong(
+                    "[x, torch.zeros(width - len(x), dtype=x.dtype)]",
+                    "Zeros that come after a sample pad it on the right, not on the "
+                    "left.",
+                ),
+                Wrong("[torch.zeros(width - len(x)), x]", FLOAT_IDS),
+                Wrong(
+                    "[x, torch.zeros(width - len(x))]",
+                    "Zeros after a sample pad it on the right. And torch.zeros with no "
+                    "dtype turns ids into floats.",
+                ),
             ),
             Gap(
                 "stack(rows), ___",
-                "torch.arange(width) > width - lengths[:, None]",
-                "torch.arange(width) < lengths[:, None]",
-                "torch.stack(rows) != 0",
+                Wrong(
+                    "torch.arange(width) > width - lengths[:, None]",
+                    "A row's first real cell is at the width minus its length, and > "
+                    "leaves that cell out.",
+                ),
+                Wrong(
+                    "torch.arange(width) < lengths[:, None]",
+                    "A mask that is True on each row's first cells is for padding on "
+                    "the right.",
+                ),
+                Wrong("torch.stack(rows) != 0", MASK_BY_VALUE),
             ),
+        ],
+        typed_only=[
+            Gap(
+                "stack(rows), ___",
+                Wrong("torch.arange(width) < width - lengths[:, None]", INVERTED_MASK),
+            )
         ],
         edge_cases=[
             {"sequences": [torch.tensor(row, dtype=dtype) for row in (first, [3])]}
@@ -172,7 +121,7 @@ EXERCISES = [
             ]
         ],
         remarks=[
-            when(
+            Remark(
                 "One limit: your values can change their dtype, such as from int32 to "
                 "int64. x.new_zeros keeps it.",
                 lambda got, want, _: same(got, want) and got[0].dtype != want[0].dtype,
@@ -185,55 +134,42 @@ EXERCISES = [
         "Set the pad cells to 0, sum each row, and divide by its number of real cells. "
         "clamp(min=1) keeps that number above zero.",
         _padded,
-        [
-            EXTRA_AXIS,
-            like(WRONG_AXIS, lambda x, mask: (x * mask).sum(0) / mask.sum(0)),
-            like(IGNORES_MASK, lambda x, mask: x.mean(1)),
-            like(
-                "You divide by the width. Divide by each row's length.",
-                lambda x, mask: (x * mask).mean(1),
-            ),
-            like(
-                "Your sum includes the pads, and the pad value is not always 0.",
-                lambda x, mask: x.sum(1) / mask.sum(1),
-            ),
-            like(
-                USES_INVERTED_MASK,
-                lambda x, mask: (x * ~mask).sum(1) / mask.sum(1),
-                lambda x, mask: (x * ~mask).sum(1) / (~mask).sum(1),
-            ),
-            like(
-                ASSUMES_RIGHT,
-                lambda x, mask: (x * right_padded(mask)).sum(1) / mask.sum(1),
-            ),
-            like(
-                "You leave a real 0 out of the count. Count with the mask.",
-                lambda x, mask: (x * mask).sum(1) / (x * mask != 0).sum(1),
-                lambda x, mask: x.sum(1) / (x != 0).sum(1),
-            ),
-            like(
-                "You clamp values or means, which can be negative. Clamp only the "
-                "count.",
-                lambda x, mask: row_means(x, mask).clamp(min=0),
-                lambda x, mask: row_means(x.clamp(min=0), mask),
-            ),
-            when(
-                "A row with no real cells gives NaN, from 0 / 0. Divide by at least 1.",
-                lambda got, want, x, mask: got[~mask.any(1)].isnan().any(),
-            ),
-        ],
         gaps=[
             Gap(
                 "return ___.sum",
-                "values",
-                "values.masked_fill(mask, 0)",
-                "(values * mask).clamp(min=0)",
+                Wrong(
+                    "values",
+                    "A sum of the whole row includes the pads, and the pad value is "
+                    "not always 0.",
+                ),
+                Wrong("values.masked_fill(mask, 0)", HIDES_REAL_CELLS),
+                Wrong(
+                    "(values * mask).clamp(min=0)",
+                    "Clamping the values at 0 loses the real ones that are negative.",
+                ),
             ),
             Gap(
                 "/ ___",
-                "mask.sum(dim=1)",
-                "mask.shape[1]",
-                "(values * mask != 0).sum(dim=1).clamp(min=1)",
+                Wrong(
+                    "mask.sum(dim=1)",
+                    "A row with no real cells has a count of 0. Divide by at least 1.",
+                ),
+                Wrong(
+                    "mask.shape[1]",
+                    "Dividing by the width counts the pads. Each row has its own "
+                    "length.",
+                ),
+                Wrong(
+                    "(values * mask != 0).sum(dim=1).clamp(min=1)",
+                    "Counting the values that are not 0 misses a real 0. Count with "
+                    "the mask.",
+                ),
+            ),
+        ],
+        typed_only=[
+            Gap(
+                "masked_fill(___,",
+                Wrong("~mask.sort(descending=True).values", ASSUMES_RIGHT),
             ),
         ],
     ),
@@ -241,49 +177,44 @@ EXERCISES = [
         collate_with_mask,
         "Look at the dtype of torch.zeros, and at what the mask is computed from.",
         lambda rng, size: {"sequences": id_tensors(rng, size)},
-        [
-            when(FLOAT_IDS, lambda got, *_: got["ids"].is_floating_point()),
-            always(
-                MASK_BY_VALUE,
-                lambda got, want, xs: same(got["mask"], pad(xs).values != 0),
-            ),
-            always(
-                INVERTED_MASK, lambda got, want, _: same(got["mask"], ~want["mask"])
-            ),
-            always(
-                ONE_TOO_MANY,
-                lambda got, want, _: same(got["mask"], _one_longer(want["mask"])),
-            ),
-            always(
-                _ALL_TRUE,
-                lambda got, want, _: same(got["mask"], torch.ones_like(want["mask"])),
-            ),
-            always(
-                "Your ids are padded on the left, but your mask on the right.",
-                lambda got, want, xs: same(
-                    got, {"ids": pad(xs, side="left").values, "mask": pad(xs).mask}
-                ),
-            ),
-            when(
-                "Your pad value can be a real id too, and then your mask treats it as "
-                "padding. Build the mask from the lengths.",
-                _hides_one_id,
-            ),
-        ],
         gaps=[
             Gap(
                 "ids = ___",
-                "torch.stack([torch.cat([x, torch.zeros(max(map(len, sequences)) - "
-                "len(x))]) for x in sequences])",
-                'pad_sequence(sequences, batch_first=True, padding_side="left")',
+                Wrong(
+                    "torch.stack([torch.cat([x, torch.zeros(max(map(len, sequences)) - "
+                    "len(x))]) for x in sequences])",
+                    FLOAT_IDS,
+                ),
+                Wrong("pad_sequence(sequences)", TIME_FIRST),
                 right=["pad_sequence(sequences, batch_first=True, padding_value=-1)"],
             ),
             Gap(
                 '"mask": ___}',
-                "ids != 0",
-                "ids != -1",
-                "torch.arange(ids.shape[1]) <= lengths[:, None]",
+                Wrong(
+                    "ids != 0",
+                    "A real id can be 0, and a mask that hides every 0 hides that id "
+                    "too.",
+                ),
+                Wrong(
+                    "ids != -1",
+                    "Looking for -1 finds the pads only if the pad value is -1.",
+                ),
+                Wrong(
+                    "torch.arange(ids.shape[1]) <= lengths[:, None]",
+                    "Positions start at 0, so <= makes the mask one cell too long.",
+                ),
             ),
+        ],
+        typed_only=[
+            Gap(
+                "batch_first=___)",
+                Wrong(
+                    'True, padding_side="left"',
+                    "Ids that are padded on the left do not fit a mask for padding on "
+                    "the right.",
+                ),
+            ),
+            Gap("shape[1]) ___ lengths", Wrong(">=", INVERTED_MASK)),
         ],
         follow_up=_its_pad_as_an_id,
         allow=_any_padding,

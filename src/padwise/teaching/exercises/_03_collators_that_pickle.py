@@ -12,10 +12,10 @@ from torch.nn.utils.rnn import pad_sequence
 from padwise import Padded, pad
 from padwise.teaching._pickles import imports_needed
 from padwise.teaching.exercises._cases import LARGE_ID, float_tensors, id_tensors
-from padwise.teaching.exercises._compare import kind_of, same
+from padwise.teaching.exercises._compare import kind_of
 from padwise.teaching.exercises._exercise import Case, Exercise
-from padwise.teaching.exercises._gaps import Gap
-from padwise.teaching.exercises._mistakes import TIME_FIRST, always, when
+from padwise.teaching.exercises._gaps import Gap, Wrong
+from padwise.teaching.exercises._mistakes import TIME_FIRST
 
 
 def make_collator(value: int) -> partial:
@@ -33,7 +33,7 @@ class CutAndPad:
 
 
 _ARRIVES, _UNPICKLABLE = "able to reach a worker", "impossible to pickle"
-_IN_A_CELL = "missing in a worker"
+_IN_A_CELL = "code from a cell, which no worker has run"
 _PICKLE_ERRORS = (pickle.PicklingError, AttributeError, TypeError)
 
 
@@ -99,43 +99,32 @@ def _any_pad_value(got: Any, want: dict, max_length: int, samples: list[tuple]) 
     return {**want, "batch[0]": want["batch[0]"].where(mask, got["batch[0]"].long())}
 
 
+_NO_NAME = (
+    "Pickle finds a function by its name, so it cannot send a lambda or a function "
+    "that is defined inside another. That holds inside a partial too."
+)
+_PADS_WITH_ZERO = "A pad value of 0 ignores the value that was asked for."
+_STORES_A_LAMBDA = (
+    "An object is pickled with its attributes. A lambda or an inner function among "
+    "them cannot be pickled, even inside a partial."
+)
+
 EXERCISES = [
     Exercise(
         make_collator,
         "pad_sequence is importable already. functools.partial can fix its arguments.",
         _value_and_samples,
-        [
-            when(
-                "Your collator cannot be pickled. Pickle cannot name a lambda, or a "
-                "function or class that is defined inside a function.",
-                lambda got, *_: got["collator"] == _UNPICKLABLE,
-            ),
-            when(
-                "Your collator uses code from a cell, which no worker has run.",
-                lambda got, *_: got["collator"] == _IN_A_CELL,
-            ),
-            always(
-                TIME_FIRST,
-                lambda got, want, value, xs: same(
-                    got["batch"].T * pad(xs).mask, pad(xs).values
-                ),
-            ),
-            always(
-                "You pad with 0, whatever value is asked for. Pass padding_value.",
-                lambda got, want, value, xs: same(got["batch"], pad(xs).values),
-            ),
-        ],
         gaps=[
             Gap(
                 "return ___ batch_first",
-                "lambda xs: pad_sequence(xs,",
-                "partial(lambda xs, **kw: pad_sequence(xs, **kw),",
+                Wrong("lambda xs: pad_sequence(xs,", _NO_NAME),
+                Wrong("partial(lambda xs, **kw: pad_sequence(xs, **kw),", _NO_NAME),
             ),
             Gap(
                 "pad_sequence, ___)",
-                "padding_value=value",
-                "batch_first=True",
-                "batch_first=True, padding_value=0",
+                Wrong("padding_value=value", TIME_FIRST),
+                Wrong("batch_first=True", _PADS_WITH_ZERO),
+                Wrong("batch_first=True, padding_value=0", _PADS_WITH_ZERO),
             ),
         ],
         run=_run_function,
@@ -146,48 +135,35 @@ EXERCISES = [
         "An object is pickled with all of its attributes, so store plain values. Then "
         "look at what LongTensor does to 0.75.",
         _scored,
-        [
-            when(
-                "One of your object's attributes cannot be pickled, such as a lambda "
-                "or a function that is defined inside a method.",
-                lambda got, *_: got["collator"] == _UNPICKLABLE,
-            ),
-            always(
-                "Your labels were cut to integers, as LongTensor does.",
-                lambda got, want, *_: same(
-                    got["batch[1]"].float(), want["batch[1]"].trunc()
-                ),
-            ),
-            always(
-                "You no longer cut the samples to max_length.",
-                lambda got, want, limit, xs: same(
-                    got["batch[0]"], pad([x for x, _ in xs]).values
-                ),
-            ),
-            always(
-                "You keep the end of each sample. Keep its beginning.",
-                lambda got, want, limit, xs: same(
-                    got["batch[0]"], pad([x[-limit:] for x, _ in xs]).values
-                ),
-            ),
-            when(
-                "You use an attribute that __init__ does not store.",
-                lambda got, *_: (
-                    isinstance(got, AttributeError)
-                    and type(got.obj).__name__ == "CutAndPad"
-                ),
-            ),
-        ],
         gaps=[
             Gap(
                 "-> None: ___",
-                "self.cut = lambda x: x[:max_length]",
-                "self.cut = partial(lambda x, n: x[:n], n=max_length)",
+                Wrong("self.cut = lambda x: x[:max_length]", _STORES_A_LAMBDA),
+                Wrong(
+                    "self.cut = partial(lambda x, n: x[:n], n=max_length)",
+                    _STORES_A_LAMBDA,
+                ),
             ),
-            Gap("xs = [___ for", "self.cut(x)", "x[-self.max_length :]", "x"),
+            Gap(
+                "xs = [___ for",
+                Wrong(
+                    "self.cut(x)",
+                    "Cutting needs no stored function, only the stored number "
+                    "max_length.",
+                ),
+                Wrong(
+                    "x[-self.max_length :]",
+                    "A slice from the end keeps a sample's last ids. Keep its first "
+                    "ones.",
+                ),
+                Wrong("x", "A sample that is not cut can be longer than max_length."),
+            ),
             Gap(
                 "labels = ___([",
-                "torch.LongTensor",
+                Wrong(
+                    "torch.LongTensor",
+                    "Integer labels lose the scores: LongTensor turns 0.75 into 0.",
+                ),
                 right=["torch.FloatTensor"],
             ),
         ],

@@ -1,23 +1,14 @@
 """Exercises for chapter 4, "DataCollatorWithPadding"."""
 
 import random
-from collections.abc import Callable
 
 import torch
 
 from padwise import pad
-from padwise.teaching.exercises._cases import chunks, row_lengths
-from padwise.teaching.exercises._compare import same
+from padwise.teaching.exercises._cases import row_lengths
 from padwise.teaching.exercises._exercise import Case, Exercise
-from padwise.teaching.exercises._gaps import Gap
-from padwise.teaching.exercises._mistakes import (
-    ONLY_MINUS_100,
-    ROUNDS_A_MULTIPLE,
-    ROUNDS_DOWN,
-    ROUNDS_TO_NEAREST,
-    always,
-    like,
-)
+from padwise.teaching.exercises._gaps import Gap, Wrong
+from padwise.teaching.exercises._mistakes import ONLY_MINUS_100, ROUNDS_TO_NEAREST
 
 
 def count_cells(lengths: list[int], batch_size: int, multiple: int) -> int:
@@ -45,13 +36,6 @@ def _lengths(rng: random.Random, size: int) -> Case:
     }
 
 
-def _rounded_by(steps: Callable[[float], float]) -> Callable[..., float]:
-    """`count_cells`, with another way to round the width."""
-    return lambda ns, size, m: sum(
-        len(b) * steps(max(b) / m) * m for b in chunks(ns, size)
-    )
-
-
 def _tags(rng: random.Random, size: int) -> Case:
     labels = [0, 0, 1, 2, 5] + [-100, 300] * (size > 3)  # -100 marks special tokens
     tags = [rng.choices(labels, k=n) for n in row_lengths(rng, size)]
@@ -69,41 +53,41 @@ EXERCISES = [
         "A batch has (its number of rows) × (its width) cells. (n + m - 1) // m * m "
         "rounds n up to a multiple of m.",
         _lengths,
-        [
-            like(
-                "You count a batch at its longest length. Round that width up, and "
-                "count with the rounded one.",
-                lambda ns, size, m: count_cells(ns, size, 1),
-            ),
-            like(ROUNDS_DOWN, _rounded_by(int)),
-            like(ROUNDS_TO_NEAREST, _rounded_by(round)),
-            like(ROUNDS_A_MULTIPLE, _rounded_by(lambda steps: int(steps) + 1)),
-            like(
-                "You count the last batch as full, but it can have fewer rows.",
-                lambda ns, size, m: count_cells(ns + [1] * (-len(ns) % size), size, m),
-            ),
-            like(
-                "You leave out the last batch if it is not full.",
-                lambda ns, size, m: count_cells(ns[: len(ns) // size * size], size, m),
-            ),
-            like(
-                "You give all batches one width. Each has its own width.",
-                lambda ns, size, m: count_cells(ns, len(ns), m),
-            ),
-            like(
-                "You sort the lengths, but they are batched in order.",
-                lambda ns, size, m: count_cells(sorted(ns), size, m),
-                lambda ns, size, m: count_cells(sorted(ns, reverse=True), size, m),
-            ),
-        ],
         gaps=[
             Gap(
                 "width = ___",
-                "(max(batch) // multiple + 1) * multiple",
-                "max(batch) // multiple * multiple",
-                "round(max(batch) / multiple) * multiple",
+                Wrong(
+                    "(max(batch) // multiple + 1) * multiple",
+                    "Always adding one step also widens a batch whose width is already "
+                    "a multiple.",
+                ),
+                Wrong(
+                    "max(batch) // multiple * multiple",
+                    "Rounding down makes a batch too narrow. A width is rounded up.",
+                ),
+                Wrong("round(max(batch) / multiple) * multiple", ROUNDS_TO_NEAREST),
             ),
-            Gap("cells += ___", "batch_size * width", "len(batch) * max(batch)"),
+            Gap(
+                "cells += ___",
+                Wrong(
+                    "batch_size * width",
+                    "The last batch can have fewer rows than batch_size.",
+                ),
+                Wrong(
+                    "len(batch) * max(batch)",
+                    "A batch is as wide as its rounded width, not as its longest "
+                    "sample.",
+                ),
+            ),
+        ],
+        typed_only=[
+            Gap(
+                "width = ___",
+                Wrong(
+                    "-(-max(lengths) // multiple) * multiple",
+                    "Each batch has its own width, not one width for all the samples.",
+                ),
+            )
         ],
     ),
     Exercise(
@@ -111,48 +95,32 @@ EXERCISES = [
         "The loss skips -100, and takes 0 for a real class. Each tag must also stay in "
         "the same column as its token.",
         _tags,
-        [
-            always(
-                "You pad with 0, but 0 is a real label, so the loss would train on it.",
-                lambda got, want, *case: (
-                    (got == 0).sum() == (want == 0).sum() + (~_mask(*case)).sum()
-                ),
-            ),
-            always(
-                "You turn a real 0 into -100. Only the added cells get -100.",
-                lambda got, want, *_: same(got, want.masked_fill(want == 0, -100)),
-            ),
-            like(
-                "You pad on the wrong side, so the tags are not under their tokens.",
-                lambda tags, width, side: pad_tags(tags, width, "right"),
-                lambda tags, width, side: pad_tags(tags, width, "left"),
-                lambda tags, width, side: pad_tags(
-                    tags, width, "left" if side == "right" else "right"
-                ),
-            ),
-            like(
-                "You pad to the longest row. Pad to width, as the ids were.",
-                lambda tags, width, side: pad_tags(tags, max(map(len, tags)), side),
-            ),
-            always(
-                ONLY_MINUS_100,
-                lambda got, want, *case: (
-                    got.dtype == want.dtype
-                    and same(got.masked_fill(~_mask(*case), -100), want)
-                ),
-            ),
-        ],
         gaps=[
             Gap(
                 "gap = ___",
-                "[0] * (width - len(row))",
-                "[-1] * (width - len(row))",
-                "[-100] * (max(map(len, tags)) - len(row))",
+                Wrong(
+                    "[0] * (width - len(row))",
+                    "0 is a real label, so the loss would train on pads of 0.",
+                ),
+                Wrong("[-1] * (width - len(row))", ONLY_MINUS_100),
+                Wrong(
+                    "[-100] * (max(map(len, tags)) - len(row))",
+                    "The longest row can be shorter than width, which the ids were "
+                    "padded to.",
+                ),
             ),
             Gap(
                 "append(___)",
-                "row + gap",
-                'gap + row if side == "right" else row + gap',
+                Wrong(
+                    "row + gap",
+                    "Always padding on the right moves the tags away from tokens that "
+                    "were padded on the left.",
+                ),
+                Wrong(
+                    'gap + row if side == "right" else row + gap',
+                    "Padding on the opposite side moves the tags away from their "
+                    "tokens.",
+                ),
             ),
         ],
         exact_types=True,

@@ -2,10 +2,8 @@
 
 import random
 
-from padwise.teaching.exercises._compare import same
 from padwise.teaching.exercises._exercise import Case, Exercise
-from padwise.teaching.exercises._gaps import Gap
-from padwise.teaching.exercises._mistakes import always, like, when
+from padwise.teaching.exercises._gaps import Gap, Wrong
 
 
 def mark_two(text: str, first: tuple, second: tuple) -> str:
@@ -32,24 +30,6 @@ def _spans(rng: random.Random, size: int) -> Case:
     return {"text": " ".join(words), "first": first, "second": second}
 
 
-def _mark_in_order(text: str, *spans: tuple) -> str:
-    for start, end in spans:
-        text = f"{text[:start]}[E] {text[start:end]} [/E]{text[end:]}"
-    return text
-
-
-def _replace(text: str, spans: list[tuple], times: int) -> str:
-    for word in [text[start:end] for start, end in spans]:
-        text = text.replace(word, f"[E] {word} [/E]", times)
-    return text
-
-
-def _replace_in_turn(text: str, spans: list[tuple], times: int) -> str:
-    for span in sorted(spans, reverse=True):
-        text = _replace(text, [span], times)
-    return text
-
-
 def _ids(rng: random.Random, size: int) -> Case:
     window, count = rng.randint(2, 5), rng.randint(1, 2 * size)
     # Counting up is easy to read. Real ids also repeat, and can be 0.
@@ -57,50 +37,46 @@ def _ids(rng: random.Random, size: int) -> Case:
     return {"ids": ids, "size": window, "overlap": rng.randrange(window)}
 
 
+_EITHER_ORDER = (
+    "The spans come in either order, and marking the earlier one first moves the later "
+    "one."
+)
+_BY_WORD = "A word can occur twice, so replacing by its text can mark the wrong place."
+_ONE_MORE = (
+    "A full window that ends on the last id must stop the loop too. Any later one "
+    "holds nothing new."
+)
+
 EXERCISES = [
     Exercise(
         mark_two,
         "Inserting a marker moves everything after it. Which span can you mark without "
         "moving the other?",
         _spans,
-        [
-            like(
-                "Marking one span moves the text after it. Mark the later span first.",
-                _mark_in_order,
-                lambda text, a, b: _mark_in_order(text, *sorted([a, b])),
-            ),
-            always(
-                "You take the second span for the later one. They come in either "
-                "order.",
-                lambda got, want, text, first, second: (
-                    (got == want) == (first < second)
-                ),
-            ),
-            like(
-                "A word can occur twice. Mark by position, not with replace.",
-                lambda text, *spans: _replace(text, [*spans], -1),
-                lambda text, *spans: _replace(text, [*spans], 1),
-                lambda text, *spans: _replace_in_turn(text, [*spans], -1),
-                lambda text, *spans: _replace_in_turn(text, [*spans], 1),
-            ),
-            always(
-                "Only your spaces differ. Put one space inside each marker, as mark "
-                "does.",
-                lambda got, want, *_: got.replace(" ", "") == want.replace(" ", ""),
-            ),
-        ],
         gaps=[
             Gap(
                 "end in ___:",
-                "sorted([first, second])",
-                "[second, first]",
-                "[first, second]",
+                Wrong(
+                    "sorted([first, second])",
+                    "Marking the earlier span first moves the text of the later one.",
+                ),
+                Wrong("[second, first]", _EITHER_ORDER),
+                Wrong("[first, second]", _EITHER_ORDER),
             ),
             Gap(
                 "text = ___",
-                'f"{text[:start]}[E]{text[start:end]}[/E]{text[end:]}"',
-                'text.replace(text[start:end], f"[E] {text[start:end]} [/E]")',
-                'text.replace(text[start:end], f"[E] {text[start:end]} [/E]", 1)',
+                Wrong(
+                    'f"{text[:start]}[E]{text[start:end]}[/E]{text[end:]}"',
+                    "Each marker needs one space on its inner side, as in mark.",
+                ),
+                Wrong(
+                    'text.replace(text[start:end], f"[E] {text[start:end]} [/E]")',
+                    _BY_WORD,
+                ),
+                Wrong(
+                    'text.replace(text[start:end], f"[E] {text[start:end]} [/E]", 1)',
+                    _BY_WORD,
+                ),
             ),
         ],
         edge_cases=[
@@ -113,38 +89,32 @@ EXERCISES = [
         "Each window starts size - overlap after the one before. Stop after the first "
         "window that reaches the end, even if it is short.",
         _ids,
-        [
-            like(
-                "Your windows do not overlap. Move on by size - overlap each time.",
-                lambda ids, size, overlap: cut_windows(ids, size, 0),
-            ),
-            when(
-                "Your windows lose tokens: some ids are in no window.",
-                lambda got, want, ids, *_: (
-                    all(isinstance(w, list) for w in got)
-                    and set(ids) - {i for w in got for i in w}
-                ),
-            ),
-            when(
-                "You add a last window that holds nothing new.",
-                lambda got, want, ids, *_: (
-                    same(got[: len(want)], want)
-                    and all(w == ids[len(ids) - len(w) :] for w in got[len(want) :])
-                ),
-            ),
-        ],
         gaps=[
             Gap(
                 "start in ___:",
-                "range(0, len(ids), size)",
-                "range(0, len(ids) - size + 1, size - overlap)",
-                "range(0, len(ids) - size + 1, size)",
+                Wrong(
+                    "range(0, len(ids), size)",
+                    "Windows that start size apart do not overlap.",
+                ),
+                Wrong(
+                    "range(0, len(ids) - size + 1, size - overlap)",
+                    "Keeping only full windows can leave the last ids in no window.",
+                ),
+                Wrong(
+                    "range(0, len(ids) - size + 1, size)",
+                    "Full windows that start size apart do not overlap, and can leave "
+                    "the last ids in no window.",
+                ),
             ),
             Gap(
                 "if ___:",
-                "start + size > len(ids)",
-                "len(windows[-1]) < size",
-                "start > len(ids)",
+                Wrong("start + size > len(ids)", _ONE_MORE),
+                Wrong("len(windows[-1]) < size", _ONE_MORE),
+                Wrong(
+                    "start > len(ids)",
+                    "Every window starts inside the ids. It is a window's end that "
+                    "says when to stop.",
+                ),
             ),
         ],
     ),

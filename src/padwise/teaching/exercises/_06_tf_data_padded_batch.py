@@ -7,9 +7,8 @@ import random
 from typing import TYPE_CHECKING, Any
 
 from padwise.teaching.exercises._compare import kind_of, plain, same
-from padwise.teaching.exercises._exercise import Case, Exercise
-from padwise.teaching.exercises._gaps import Gap
-from padwise.teaching.exercises._mistakes import like, when
+from padwise.teaching.exercises._exercise import Case, Exercise, Remark
+from padwise.teaching.exercises._gaps import Gap, Wrong
 
 if TYPE_CHECKING:
     import tensorflow as tf
@@ -87,115 +86,75 @@ def _run_epochs(function: Any, count: int) -> dict[str, Any] | None:
     }
 
 
+_NO_ROOM = "START and END count too, so the ids must leave room for both."
+_NO_PADS = "Pads do not belong here. A short text stays short."
+
 EXERCISES = [
     Exercise(
         add_ends,
         "Cut first, leaving room for two more ids.",
         _ids,
-        [
-            like(
-                "Your truncation cuts off END. Cut before you add it.",
-                lambda ids, limit: [START, *ids, END][:limit],
-            ),
-            like(
-                "You cut from the front. Keep the beginning of the text.",
-                lambda ids, limit: [START, *ids[::-1][: limit - 2][::-1], END],
-            ),
-            like(
-                "Your slice counts from the end, so with no room it keeps every id: "
-                "-0 is 0. Keep the beginning of the text.",
-                lambda ids, limit: [START, *ids[2 - limit :], END],
-            ),
-            like(
-                "Do not pad here: a short text stays short.",
-                lambda ids, limit: (add_ends(ids, limit) + [0] * limit)[:limit],
-            ),
-            when(
-                "Your result is too long. The start and end ids count as well.",
-                lambda got, want, ids, limit: (
-                    isinstance(got, list) and len(got) > limit
-                ),
-            ),
-        ],
         gaps=[
             Gap(
-                "START, ___, END", "*ids", "*ids[:max_length]", "*ids[2 - max_length :]"
+                "START, ___, END",
+                Wrong("*ids", _NO_ROOM),
+                Wrong("*ids[:max_length]", _NO_ROOM),
+                Wrong(
+                    "*ids[2 - max_length :]",
+                    "A slice that counts from the end loses the beginning of a long "
+                    "text.",
+                ),
             ),
             Gap(
                 "- 2], ___",
-                "END] + [0] * (max_length - len(ids) - 2)",
-                "END, *[0] * max_length][:max_length]",
+                Wrong("END] + [0] * (max_length - len(ids) - 2)", _NO_PADS),
+                Wrong("END, *[0] * max_length][:max_length]", _NO_PADS),
                 right=["END][:max_length]"],
             ),
         ],
+        edge_cases=[{"ids": [7, 7, 0, 7, 0, 0], "max_length": 7}],
     ),
     Exercise(
         make_batches,
         "What comes before cache runs once. What comes after padded_batch sees only "
         "whole batches.",
         lambda rng, size: {"count": 42},
-        [
-            when(
-                "You batch without padding. Use padded_batch.",
-                lambda got, *_: (
-                    isinstance(got, Exception) and "Cannot batch" in str(got)
-                ),
-            ),
-            when(
-                "Your batches are ragged tensors, with no padding. Use padded_batch.",
-                lambda got, *_: got["result"] == _RAGGED,
-            ),
-            when(
-                "Return a Dataset in which each element is one padded batch of ids.",
-                lambda got, *_: got["result"] != _PADDED,
-            ),
-            when(
-                "Your epoch never ends. Leave out repeat().",
-                lambda got, *_: got["epoch"] == "endless",
-            ),
-            when(
-                "The task asks for batches of 4.",
-                lambda got, *_: got["largest batch size"] != 4,
-            ),
-            when(
-                "An epoch should hold every sample once, even if its last batch is "
-                "smaller.",
-                lambda got, want, count: (
-                    got["number of samples seen whole and once"] < count
-                ),
-            ),
-            when(
-                "Every epoch has the same order. Shuffle anew each time, after the "
-                "cache.",
-                lambda got, *_: got["order in epoch 2"] == "the same",
-            ),
-            when(
-                "You shuffle whole batches, so the same samples always share a batch.",
-                lambda got, *_: got["grouping in epoch 2"] == "the same",
-            ),
-            when(
-                "Every epoch reads the source again. Add a cache.",
-                lambda got, want, count: got["number of reads in two epochs"] > count,
-            ),
-        ],
         gaps=[
             Gap(
                 "return dataset.___.padded",
-                "shuffle(count).cache()",
-                "shuffle(count)",
-                "cache()",
+                Wrong(
+                    "shuffle(count).cache()",
+                    "A cache after the shuffle stores one order of the samples, so the "
+                    "same ones always share a batch.",
+                ),
+                Wrong(
+                    "shuffle(count)",
+                    "Without a cache before the shuffle, the samples are either read "
+                    "again in each epoch or never mixed again.",
+                ),
+                Wrong(
+                    "cache()",
+                    "Without a shuffle before the batching, the same samples always "
+                    "share a batch.",
+                ),
             ),
             Gap(
                 "(count).___",
-                "padded_batch(4).cache()",
-                "padded_batch(4, drop_remainder=True)",
+                Wrong(
+                    "padded_batch(4).cache()",
+                    "A cache after the batching repeats the first epoch's batches.",
+                ),
+                Wrong(
+                    "padded_batch(4, drop_remainder=True)",
+                    "drop_remainder=True loses the samples of a smaller last batch.",
+                ),
                 right=["padded_batch(4).shuffle(count)"],
             ),
         ],
         remarks=[
-            when(
-                "One limit: your shuffle buffer is small, so a sample meets only its "
-                "neighbours. shuffle(count) mixes them all.",
+            Remark(
+                "One limit: a sample meets only its neighbours, as with a small "
+                "shuffle buffer. shuffle(count) mixes them all.",
                 lambda got, want, _: same(got, {**want, "shuffle": "among neighbours"}),
             ),
         ],

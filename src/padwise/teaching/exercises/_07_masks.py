@@ -1,23 +1,20 @@
 """Exercises for chapter 7, "Masks"."""
 
 import random
-from typing import Any
 
 import torch
 
-from padwise.teaching.exercises._cases import float_tensors, padded, right_padded
+from padwise.teaching.exercises._cases import float_tensors, padded
 from padwise.teaching.exercises._compare import call_for_a_tensor, same
-from padwise.teaching.exercises._exercise import Case, Exercise
-from padwise.teaching.exercises._gaps import Gap
+from padwise.teaching.exercises._exercise import Case, Exercise, Remark
+from padwise.teaching.exercises._gaps import Gap, Wrong
 from padwise.teaching.exercises._mistakes import (
     ASSUMES_RIGHT,
     EXTRA_AXIS,
+    HIDES_REAL_CELLS,
     IGNORES_MASK,
-    USES_INVERTED_MASK,
+    MASK_BY_VALUE,
     WRONG_AXIS,
-    always,
-    like,
-    when,
 )
 
 
@@ -29,15 +26,12 @@ def attend(scores: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
     return scores.masked_fill(~mask, -torch.inf).softmax(dim=1)
 
 
-_ZERO_FOR_A_PAD = "You take a real 0 for a pad. Find the pads with the mask."
-
-
 # Both tasks say that a value can be millions below 0, so only a fill such as -1e9,
 # which many models use, is low enough. Beyond that, its limit is a remark.
 _LOW, _BEYOND_THE_TASK = (-250.0, -5e4, -9e6), -1e35
-_FIXED_FILL = when(
-    "One limit: your pads get a fixed number, which is low enough here, but a real "
-    "value could be lower still. -torch.inf is below every value.",
+_FIXED_FILL = Remark(
+    "One limit: it fails on values far lower than the task's, as happens when the pads "
+    "get a fixed number. -torch.inf is below every value.",
     lambda got, want, x, mask: x.min() < _BEYOND_THE_TASK / 2 and not same(got, want),
 )
 
@@ -62,66 +56,46 @@ def _scores(rng: random.Random, size: int) -> Case:
     return {"scores": batch.values + offset, "mask": batch.mask}
 
 
-def _low_rows_lose(got: Any, want: Any, values: Any, mask: Any) -> bool:
-    """Each row is right, or its pads beat its negative values."""
-    beaten = ~mask.all(1) & (want < 0) & (want < got) & (got < 0)
-    return same(got[~beaten], want[~beaten])
-
-
-def _weight_on_pads(got: Any, want: Any, scores: Any, mask: Any) -> bool:
-    are_weights = (got >= 0).all() and same(got.sum(1), want.sum(1))
-    return are_weights and not same(got[~mask], want[~mask])
-
-
-def _exp_out_of_range(got: Any, want: Any, scores: Any, mask: Any) -> bool:
-    """The scores are beyond exp in float32. Each row is right, or has no weight."""
-    kept = got.nan_to_num(0).abs().sum(1) > 1e-6
-    beyond = scores.abs().max() > 100
-    return beyond and got.shape == want.shape and same(got[kept], want[kept])
-
+_FIXED_SCORE = (
+    "A fixed score for the pads takes the weight from real scores that are lower still."
+)
 
 EXERCISES = [
     Exercise(
         masked_max,
         "Fill the pads with a value that can never be the largest.",
         _values,
-        [
-            when(
-                "max(dim) gives values and indices. Take .values, or use amax.",
-                lambda got, *_: isinstance(got, torch.return_types.max),
-            ),
-            EXTRA_AXIS,
-            like(WRONG_AXIS, lambda x, mask: masked_max(x.T, mask.T)),
-            like(IGNORES_MASK, lambda x, mask: x.amax(1)),
-            like(USES_INVERTED_MASK, lambda x, mask: masked_max(x, ~mask)),
-            like(ASSUMES_RIGHT, lambda x, mask: masked_max(x, right_padded(mask))),
-            like(
-                _ZERO_FOR_A_PAD,
-                lambda x, mask: masked_max(x, x * mask != 0),
-                lambda x, mask: masked_max(x, x != 0),
-            ),
-            like(
-                "A pad of 0 wins when all of a row's real values are negative.",
-                lambda x, mask: (x * mask).amax(1),
-            ),
-            like(
-                "You clamp at 0, but the largest real value can be negative.",
-                lambda x, mask: masked_max(x, mask).clamp(min=0),
-            ),
-            always(
-                "Your pads win when the real values are low enough. A fixed number "
-                "such as -100 is not below every value, but -torch.inf is.",
-                _low_rows_lose,
-            ),
-        ],
         gaps=[
-            Gap("masked_fill(___,", "mask", "values == 0"),
-            Gap("~mask, ___)", "0", "-100", "-10_000"),
+            Gap(
+                "masked_fill(___,",
+                Wrong("mask", HIDES_REAL_CELLS),
+                Wrong("values == 0", MASK_BY_VALUE),
+            ),
+            Gap(
+                "~mask, ___)",
+                Wrong("0", "A fill of 0 wins over real values that are negative."),
+                Wrong(
+                    "-100", "A fill of -100 wins over real values that are lower still."
+                ),
+                Wrong(
+                    "-10_000",
+                    "A fill of -10,000 wins over real values that are lower still.",
+                ),
+            ),
             Gap(
                 "inf).___",
-                "max(dim=1)",
-                "max(dim=0).values",
-                "max(dim=1, keepdim=True).values",
+                Wrong(
+                    "max(dim=1)",
+                    "max(dim=1) gives two tensors, the values and their indices.",
+                ),
+                Wrong("max(dim=0).values", WRONG_AXIS),
+                Wrong("max(dim=1, keepdim=True).values", EXTRA_AXIS),
+            ),
+        ],
+        typed_only=[
+            Gap(
+                "masked_fill(___,",
+                Wrong("~mask.sort(descending=True).values", ASSUMES_RIGHT),
             ),
         ],
         edge_cases=_low_cases("values"),
@@ -131,48 +105,41 @@ EXERCISES = [
         attend,
         "exp(0) is 1. Which score has an exp of 0? Put it in before the softmax.",
         _scores,
-        [
-            like(WRONG_AXIS, lambda x, mask: attend(x.T, mask.T).T),
-            like(IGNORES_MASK, lambda x, mask: x.softmax(1)),
-            like(USES_INVERTED_MASK, lambda x, mask: attend(x, ~mask)),
-            like(ASSUMES_RIGHT, lambda x, mask: attend(x, right_padded(mask))),
-            like(
-                "Your pads still get weight. A score of 0 is not a weight of 0.",
-                lambda x, mask: (x * mask).softmax(1),
-            ),
-            like(
-                "Your rows do not sum to 1. Mask before the softmax, not after it.",
-                lambda x, mask: x.softmax(1) * mask,
-                lambda x, mask: (x * mask).softmax(1) * mask,
-            ),
-            like(
-                _ZERO_FOR_A_PAD,
-                lambda x, mask: attend(x, x * mask != 0),
-                lambda x, mask: attend(x, x != 0),
-            ),
-            when(
-                "Your pads still get weight. Only a score of -torch.inf always gives "
-                "none.",
-                _weight_on_pads,
-            ),
-            when(
-                "Your weights are lost: for scores this far apart or this far from 0, "
-                "exp gives 0 or inf. Give the pads -torch.inf, and then use softmax.",
-                _exp_out_of_range,
-            ),
-        ],
         gaps=[
             Gap(
                 "return ___.softmax",
-                "(scores * mask)",
-                "scores.masked_fill(mask, -torch.inf)",
-                "scores.masked_fill(scores == 0, -torch.inf)",
+                Wrong(
+                    "(scores * mask)",
+                    "Giving the pads a score of 0 does not hide them. exp(0) is 1, so "
+                    "they still take a share of the softmax.",
+                ),
+                Wrong("scores.masked_fill(mask, -torch.inf)", HIDES_REAL_CELLS),
+                Wrong("scores.masked_fill(scores == 0, -torch.inf)", MASK_BY_VALUE),
             ),
             Gap(
                 "inf).___",
-                "softmax(dim=0)",
-                "softmax(dim=0) * mask",
+                Wrong("softmax(dim=0)", WRONG_AXIS),
+                Wrong("softmax(dim=0) * mask", WRONG_AXIS),
                 right=["softmax(dim=-1) * mask"],
+            ),
+        ],
+        typed_only=[
+            Gap(
+                "return ___",
+                Wrong("scores.softmax(dim=1)", IGNORES_MASK),
+                Wrong(
+                    "scores.softmax(dim=1) * mask",
+                    "Masking only after the softmax leaves rows that do not sum to 1.",
+                ),
+            ),
+            Gap(
+                "masked_fill(___,",
+                Wrong("~mask.sort(descending=True).values", ASSUMES_RIGHT),
+            ),
+            Gap(
+                "~mask, ___)",
+                Wrong("-100", _FIXED_SCORE),
+                Wrong("-10_000", _FIXED_SCORE),
             ),
         ],
         edge_cases=_low_cases("scores")

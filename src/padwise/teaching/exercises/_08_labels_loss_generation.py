@@ -10,20 +10,15 @@ from padwise.teaching.exercises._cases import (
     LARGE_ID,
     id_tensors,
     padded,
-    right_padded,
     row_lengths,
 )
-from padwise.teaching.exercises._compare import same
 from padwise.teaching.exercises._exercise import Case, Exercise
-from padwise.teaching.exercises._gaps import Gap
+from padwise.teaching.exercises._gaps import Gap, Wrong
 from padwise.teaching.exercises._mistakes import (
     ASSUMES_RIGHT,
+    HIDES_REAL_CELLS,
     ONLY_MINUS_100,
-    USES_INVERTED_MASK,
     WRONG_AXIS,
-    always,
-    like,
-    when,
 )
 
 
@@ -57,40 +52,31 @@ EXERCISES = [
         make_positions,
         "cumsum counts the real tokens so far. Then set the pads to 0.",
         _mask,
-        [
-            like(WRONG_AXIS, lambda mask: make_positions(mask.T).T),
-            like(
-                USES_INVERTED_MASK,
-                lambda mask: make_positions(~mask),
-                lambda mask: (mask.cumsum(1) - 1) * ~mask,
-            ),
-            always(
-                "You number the columns, so pads on the left are counted too.",
-                lambda got, want, mask: same(
-                    got * mask, torch.arange(mask.shape[1]) * mask
-                ),
-            ),
-            always(
-                "Your positions start at 1. Number the real tokens from 0.",
-                lambda got, want, mask: same(got[mask], want[mask] + 1),
-            ),
-            always(
-                "Your real tokens are right. Now give the pads 0.",
-                lambda got, want, mask: same(got[mask], want[mask]),
-            ),
-        ],
         gaps=[
             Gap(
                 "return ___.masked",
-                "mask.cumsum(dim=1)",
-                "(mask.cumsum(dim=0) - 1)",
-                "torch.arange(mask.shape[1])",
+                Wrong(
+                    "mask.cumsum(dim=1)",
+                    "A count of the tokens so far starts at 1, but positions start at "
+                    "0.",
+                ),
+                Wrong("(mask.cumsum(dim=0) - 1)", WRONG_AXIS),
+                Wrong(
+                    "torch.arange(mask.shape[1])",
+                    "Numbering the columns counts the pads on the left too.",
+                ),
             ),
             Gap(
                 "- 1).___",
-                "clamp(min=0)",
-                "masked_fill(mask, 0)",
-                "masked_fill(mask == 0, 1)",
+                Wrong(
+                    "clamp(min=0)",
+                    "Clamping changes only negative numbers, which is not enough for "
+                    "pads on the right.",
+                ),
+                Wrong("masked_fill(mask, 0)", HIDES_REAL_CELLS),
+                Wrong(
+                    "masked_fill(mask == 0, 1)", "The pads get the position 0, not 1."
+                ),
             ),
         ],
         mask=lambda mask: mask,
@@ -99,63 +85,36 @@ EXERCISES = [
         make_labels,
         "The real end token and the pads have the same id. What tells them apart?",
         _ended,
-        [
-            like(
-                "You hide the real end token too, so the model never learns to stop.",
-                lambda ids, mask, eos: make_labels(ids, ids != eos, eos),
-            ),
-            like(
-                "Your labels are the same as the ids, so the loss trains on the pads. "
-                "Give the pads -100.",
-                lambda ids, mask, eos: ids,
-            ),
-            like(
-                USES_INVERTED_MASK, lambda ids, mask, eos: make_labels(ids, ~mask, eos)
-            ),
-            like(
-                ASSUMES_RIGHT,
-                lambda ids, mask, eos: make_labels(ids, right_padded(mask), eos),
-            ),
-            like(
-                "With padding on the left, the first eos is a pad. Use the mask.",
-                lambda ids, mask, eos: ids.masked_fill(
-                    (ids == eos) & ((ids == eos).cumsum(1) > 1), -100
-                ),
-                lambda ids, mask, eos: ids.masked_fill(
-                    (ids == eos).cumsum(1) > 1, -100
-                ),
-                lambda ids, mask, eos: ids.masked_fill(
-                    (ids == eos).cumsum(1) - (ids == eos).long() > 0, -100
-                ),
-            ),
-            always(
-                "Keep each label under its token. The model shifts the labels itself.",
-                lambda got, want, ids, *_: same(
-                    got[:, : ids.shape[1] - 1], want[:, 1:]
-                ),
-            ),
-            always(
-                ONLY_MINUS_100,
-                lambda got, want, ids, mask, eos: (
-                    got.dtype == want.dtype and same(got[mask], want[mask])
-                ),
-            ),
-            when(
-                "You hide a real eos. A row can hold several, and only the mask tells "
-                "them from the pads.",
-                lambda got, want, ids, mask, eos: (
-                    got[mask & (ids == eos)] == -100
-                ).any(),
-            ),
-        ],
         gaps=[
             Gap(
                 "masked_fill(___,",
-                "ids == eos",
-                "mask",
-                "(ids == eos).cumsum(dim=1) > 1",
+                Wrong(
+                    "ids == eos",
+                    "Hiding every eos hides the real end token too, so the model never "
+                    "learns to stop.",
+                ),
+                Wrong("mask", HIDES_REAL_CELLS),
+                Wrong(
+                    "(ids == eos).cumsum(dim=1) > 1",
+                    "The first eos of a row can be a pad, and a later one can be real. "
+                    "Only the mask tells them apart.",
+                ),
             ),
-            Gap("~mask, ___)", "0", "-1", "eos"),
+            Gap(
+                "~mask, ___)",
+                Wrong("0", ONLY_MINUS_100),
+                Wrong("-1", ONLY_MINUS_100),
+                Wrong(
+                    "eos",
+                    "A pad that keeps the id eos is a label, so the loss trains on it.",
+                ),
+            ),
+        ],
+        typed_only=[
+            Gap(
+                "masked_fill(___,",
+                Wrong("~mask.sort(descending=True).values", ASSUMES_RIGHT),
+            )
         ],
         edge_cases=[_eos_inside("right"), _eos_inside("left")],
         exact_types=True,

@@ -6,9 +6,8 @@ import torch
 
 from padwise.teaching.exercises._cases import random_lengths
 from padwise.teaching.exercises._compare import call_for_a_tensor, same
-from padwise.teaching.exercises._exercise import Case, Exercise
-from padwise.teaching.exercises._gaps import Gap
-from padwise.teaching.exercises._mistakes import always, like, when
+from padwise.teaching.exercises._exercise import Case, Exercise, Remark
+from padwise.teaching.exercises._gaps import Gap, Wrong
 
 
 def make_offsets(lengths: list[int]) -> list[int]:
@@ -29,43 +28,42 @@ EXERCISES = [
         make_offsets,
         "Offset i is the total length of the samples before sample i.",
         lambda rng, size: {"lengths": random_lengths(rng, size)},
-        [
-            like(
-                "Your first offset is missing. The first sample starts at 0.",
-                lambda ns: make_offsets(ns)[1:],
-                lambda ns: make_offsets(ns)[1:-1],
-                lambda ns: [*make_offsets(ns)[1:], sum(ns)],
-            ),
-            like(
-                "Your last offset is missing. It says where the last sample ends.",
-                lambda ns: make_offsets(ns)[:-1],
-            ),
-            like(
-                "You list the lengths themselves. An offset is their running total.",
-                lambda ns: [0, *ns],
-                lambda ns: ns,
-            ),
-            always(
-                "Your numbers are right, but a slice takes integers, not floats.",
-                lambda got, want, _: same(got, want),
-            ),
-            like(
-                "You give every sample the same width, but a packed row has no pads.",
-                lambda ns: make_offsets([max(ns)] * len(ns)),
-            ),
-        ],
         gaps=[
             Gap(
                 "return [___ for",
-                "sum(lengths[: i + 1])",
-                "[0, *lengths][i]",
-                "max(lengths) * i",
+                Wrong(
+                    "sum(lengths[: i + 1])",
+                    "A total that includes sample i is where it ends, not where it "
+                    "starts.",
+                ),
+                Wrong(
+                    "[0, *lengths][i]",
+                    "An offset is the total of all the earlier lengths, not one "
+                    "length.",
+                ),
+                Wrong(
+                    "max(lengths) * i",
+                    "Giving every sample the same width counts pads, and a packed row "
+                    "has none.",
+                ),
             ),
             Gap(
                 "for i in ___]",
-                "range(len(lengths))",
-                "range(1, len(lengths) + 1)",
-                "range(1, len(lengths))",
+                Wrong(
+                    "range(len(lengths))",
+                    "The last offset is needed too. It says where the last sample "
+                    "ends.",
+                ),
+                Wrong(
+                    "range(1, len(lengths) + 1)",
+                    "The first offset is needed too. It says where the first sample "
+                    "starts.",
+                ),
+                Wrong(
+                    "range(1, len(lengths))",
+                    "The first and the last offset are needed too. They are the two "
+                    "ends of the row.",
+                ),
             ),
         ],
         edge_cases=[{"lengths": [300, 0, 40000, 2]}, {"lengths": [512000]}],
@@ -75,51 +73,51 @@ EXERCISES = [
         block_mask,
         "Each sample needs a triangle of its own. torch.block_diag lays them out.",
         _lengths,
-        [
-            like(
-                "A token can read the samples before its own.",
-                lambda ns: block_mask([sum(ns)]),
-            ),
-            like(
-                "A token can read later tokens. Each block must be a triangle.",
-                lambda ns: block_mask(ns) | block_mask(ns).T,
-            ),
-            like(
-                "Your triangles face the wrong way. A row reads its columns, so use "
-                "tril.",
-                lambda ns: block_mask(ns).T,
-            ),
-            like(
-                "A token must be able to read itself. Keep the diagonal.",
-                lambda ns: block_mask(ns).tril(-1),
-            ),
-            like(
-                "Your mask is inverted. It should be True where a token may read.",
-                lambda ns: ~block_mask(ns),
-            ),
-            when(
-                "Your mask holds floats, which attention adds to the scores, so a 0 "
-                "hides nothing. Return True and False: call .bool().",
-                lambda got, want, _: got.is_floating_point() and same(got, want),
-            ),
-        ],
         gaps=[
             Gap(
                 "blocks = [___ for",
-                "torch.ones(n, n, dtype=torch.bool)",
-                "torch.triu(torch.ones(n, n, dtype=torch.bool))",
-                "torch.ones(n, n, dtype=torch.bool).tril(-1)",
+                Wrong(
+                    "torch.ones(n, n, dtype=torch.bool)",
+                    "A full square lets a token read later tokens. Each block must be "
+                    "a triangle.",
+                ),
+                Wrong(
+                    "torch.triu(torch.ones(n, n, dtype=torch.bool))",
+                    "An upper triangle faces the later tokens. A token reads the "
+                    "earlier ones.",
+                ),
+                Wrong(
+                    "torch.ones(n, n, dtype=torch.bool).tril(-1)",
+                    "A triangle without its diagonal does not let a token read itself.",
+                ),
             ),
             Gap(
                 "return ___",
-                "~torch.block_diag(*blocks)",
-                "torch.ones(sum(lengths), sum(lengths)).bool().tril()",
+                Wrong(
+                    "~torch.block_diag(*blocks)",
+                    "An inverted mask is True where a token may not read.",
+                ),
+                Wrong(
+                    "torch.ones(sum(lengths), sum(lengths)).bool().tril()",
+                    "One triangle for the whole row lets a token read the samples "
+                    "before its own.",
+                ),
                 right=["torch.block_diag(*blocks).tril()"],
             ),
         ],
+        typed_only=[
+            Gap(
+                "return ___",
+                Wrong(
+                    "torch.block_diag(*blocks).float()",
+                    "Attention adds a mask of floats to the scores, so a 0 hides "
+                    "nothing. It needs True and False.",
+                ),
+            )
+        ],
         edge_cases=[{"lengths": [n]} for n in (1, 2, 12)],
         remarks=[
-            when(
+            Remark(
                 "Call .bool() on your mask before you use it: PyTorch's attention "
                 "refuses a mask of integers.",
                 lambda got, want, _: (

@@ -3,8 +3,7 @@
 import random
 
 from padwise.teaching.exercises._exercise import Case, Exercise
-from padwise.teaching.exercises._gaps import Gap
-from padwise.teaching.exercises._mistakes import like
+from padwise.teaching.exercises._gaps import Gap, Wrong
 
 
 def take_share(
@@ -41,50 +40,56 @@ def _restart(rng: random.Random, size: int) -> Case:
     }
 
 
+_SHORT_ROUND = "One round has a sample for every worker of every rank."
+_OFF_BY_ONE = "Exactly `steps` steps are finished, not one more or one less."
+_EARLIER_EPOCHS = (
+    "The batches of earlier epochs must not be skipped again. Only the remainder "
+    "counts."
+)
+
 EXERCISES = [
     Exercise(
         take_share,
         "Count the workers that come before this one. One round has a sample for "
         "every worker of every rank.",
         _readers,
-        [
-            like(
-                "You leave out the rank, so the ranks repeat each other.",
-                lambda xs, r, rs, w, ws: xs[w::ws],
-                lambda xs, r, rs, w, ws: xs[w :: rs * ws],
-            ),
-            like(
-                "You leave out the worker, so the workers repeat each other.",
-                lambda xs, r, rs, w, ws: xs[r::rs],
-                lambda xs, r, rs, w, ws: xs[r * ws :: rs * ws],
-            ),
-            like(
-                "Your start is wrong. Each earlier rank takes one sample for each of "
-                "its workers.",
-                lambda xs, r, rs, w, ws: xs[r + w :: rs * ws],
-                lambda xs, r, rs, w, ws: xs[r * rs + w :: rs * ws],
-            ),
-            like(
-                "Your shares work, but the task deals to all the workers of rank 0 "
-                "first. You deal to worker 0 of every rank first.",
-                lambda xs, r, rs, w, ws: xs[w * rs + r :: rs * ws],
-            ),
-            like(
-                "Your step is wrong. One round has a sample for every worker of every "
-                "rank.",
-                lambda xs, r, rs, w, ws: xs[r * ws + w :: ws],
-                lambda xs, r, rs, w, ws: xs[r * ws + w :: rs],
-                lambda xs, r, rs, w, ws: xs[r * ws + w :: rs + ws],
-            ),
-        ],
         gaps=[
             Gap(
                 "first = ___",
-                "rank + worker",
-                "rank * ranks + worker",
-                "worker * ranks + rank",
+                Wrong(
+                    "rank + worker",
+                    "Adding the rank and the worker can give two workers one start.",
+                ),
+                Wrong(
+                    "rank * ranks + worker",
+                    "Each earlier rank takes one sample for each of its workers, not "
+                    "one for each rank.",
+                ),
+                Wrong(
+                    "worker * ranks + rank",
+                    "Dealing to worker 0 of every rank first is another order. The "
+                    "task starts with all the workers of rank 0.",
+                ),
             ),
-            Gap("step = ___", "workers", "ranks", "workers + ranks"),
+            Gap(
+                "step = ___",
+                Wrong("workers", _SHORT_ROUND),
+                Wrong("ranks", _SHORT_ROUND),
+                Wrong("workers + ranks", _SHORT_ROUND),
+            ),
+        ],
+        typed_only=[
+            Gap(
+                "return ___",
+                Wrong(
+                    "samples[worker::workers]",
+                    "Shares that ignore the rank make the ranks repeat each other.",
+                ),
+                Wrong(
+                    "samples[rank::ranks]",
+                    "Shares that ignore the worker make the workers repeat each other.",
+                ),
+            )
         ],
         edge_cases=[
             {
@@ -93,60 +98,50 @@ EXERCISES = [
                 "ranks": 2,
                 "worker": 1,
                 "workers": 3,
-            }
+            },
+            {
+                "samples": [7, 5, 0, 5, 7, 0, 7, 5],
+                "rank": 0,
+                "ranks": 1,
+                "worker": 1,
+                "workers": 2,
+            },
         ],
     ),
     Exercise(
         batches_left,
         "First turn optimizer steps into batches. Then take away the whole epochs.",
         _restart,
-        [
-            like(
-                "You count optimizer steps as batches. Multiply them by per_step.",
-                lambda bs, steps, per: bs[steps % len(bs) :],
-                lambda bs, steps, per: bs[steps:],
-            ),
-            like(
-                "You take the remainder of the steps, but len(batches) counts batches. "
-                "Multiply by per_step first, and then use %.",
-                lambda bs, steps, per: bs[steps % len(bs) * per :],
-            ),
-            like(
-                "You divide by per_step. A step uses that many batches, so multiply.",
-                lambda bs, steps, per: bs[steps // per % len(bs) :],
-            ),
-            like(
-                "You skip the batches of earlier epochs too. Use the remainder, %.",
-                lambda bs, steps, per: bs[steps * per :],
-                lambda bs, steps, per: bs[steps * per :] or bs,
-            ),
-            like(
-                "You skip one batch for each finished epoch. Use the remainder, %.",
-                lambda bs, steps, per: bs[steps * per // len(bs) :],
-            ),
-            like(
-                "You are off by one step. All of the steps are finished, and no more.",
-                lambda bs, steps, per: batches_left(bs, steps + 1, per),
-                lambda bs, steps, per: batches_left(bs, steps - 1, per),
-            ),
-            like(
-                "You return the batches that are done, not those that are left.",
-                lambda bs, steps, per: bs[: steps * per % len(bs)],
-            ),
-        ],
         gaps=[
             Gap(
                 "used = ___",
-                "steps // per_step",
-                "(steps - 1) * per_step",
-                "(steps + 1) * per_step",
+                Wrong(
+                    "steps // per_step",
+                    "A step uses per_step batches, so dividing by it counts too few.",
+                ),
+                Wrong("(steps - 1) * per_step", _OFF_BY_ONE),
+                Wrong("(steps + 1) * per_step", _OFF_BY_ONE),
             ),
             Gap(
                 "done = ___",
-                "used // len(batches)",
-                "min(used, len(batches))",
-                "used",
+                Wrong(
+                    "used // len(batches)",
+                    "Dividing gives the number of finished epochs. The place in this "
+                    "epoch is the remainder.",
+                ),
+                Wrong("min(used, len(batches))", _EARLIER_EPOCHS),
+                Wrong("used", _EARLIER_EPOCHS),
             ),
         ],
+        typed_only=[
+            Gap(
+                "used = ___",
+                Wrong(
+                    "steps",
+                    "An optimizer step is not one batch. It uses per_step of them.",
+                ),
+            )
+        ],
+        edge_cases=[{"batches": list("cabbac"), "steps": 4, "per_step": 2}],
     ),
 ]

@@ -1,20 +1,13 @@
 """Exercises for chapter 15, "Chat fine-tuning"."""
 
-import math
 import random
-from collections.abc import Callable
-from typing import Any
 
 import torch
 
 from padwise import pad
-from padwise.teaching.exercises._compare import same
 from padwise.teaching.exercises._exercise import Case, Exercise
-from padwise.teaching.exercises._gaps import Gap
-from padwise.teaching.exercises._mistakes import always, like, when
-
-Turns = list[tuple[str, list[int]]]
-Batches = list[torch.Tensor]
+from padwise.teaching.exercises._gaps import Gap, Wrong
+from padwise.teaching.exercises._mistakes import MODEL_SHIFTS, ZERO_IS_A_LABEL
 
 
 def label_turns(turns: list[tuple[str, list[int]]], end: int) -> list[int]:
@@ -40,25 +33,6 @@ def _chat(rng: random.Random, size: int) -> Case:
     return {"turns": turns, "end": rng.choice([2, 9]) if size > 2 else 2}
 
 
-def _labelled(
-    chosen: Callable[[str], bool] = lambda role: role == "assistant",
-    answer: Callable[..., list[int]] = lambda ids, end: [-100, *ids, end],
-    other: Callable[..., list[int]] = lambda ids, end: [-100] * (len(ids) + 2),
-) -> Callable[[Turns, int], list[int]]:
-    """`label_turns`, with other turns chosen, or other labels for a turn."""
-
-    def labels(turns: Turns, end: int) -> list[int]:
-        each = [(answer if chosen(role) else other)(ids, end) for role, ids in turns]
-        return sum(each, [])
-
-    return labels
-
-
-def _only_the_last_answer(turns: Turns, end: int) -> list[int]:
-    earlier = [("user", ids) for _, ids in turns[:-1]]
-    return label_turns([*earlier, turns[-1]], end)
-
-
 def _scored_batches(rng: random.Random, size: int) -> Case:
     def row() -> list[int]:
         prompt = [-100] * rng.randint(0, min(size, 2))
@@ -77,79 +51,42 @@ def _scored_batches(rng: random.Random, size: int) -> Case:
     return {"losses": losses, "labels": labels}
 
 
-def _divided_by(count: Callable[..., Any]) -> Callable[[Batches, Batches], float]:
-    """`eval_loss`, with another count for each batch's losses and labels."""
-
-    def loss(losses: Batches, labels: Batches) -> float:
-        total = sum(batch.sum() for batch in losses)
-        return float(total / sum(map(count, losses, labels)))
-
-    return loss
-
-
-def _is_mean_of_means(got: Any, losses: Batches, labels: Batches) -> bool:
-    """Any result fits if a batch has no label: each way to write the bug differs."""
-    pairs = zip(losses, labels, strict=True)
-    mean = float(sum(x.sum() / (y != -100).sum() for x, y in pairs) / len(losses))
-    return math.isnan(mean) or same(got, mean)
-
-
-def _row_by_row(batches: Batches) -> Batches:
-    return [row for batch in batches for row in batch]
-
-
-def _reduced_by(reduce: Callable[..., Any]) -> Callable[[Batches, Batches], float]:
-    """`eval_loss`, with something else than the sum of each batch's losses."""
-    return lambda losses, labels: eval_loss(list(map(reduce, losses)), labels)
-
-
 EXERCISES = [
     Exercise(
         label_turns,
         "Each turn has len(ids) + 2 labels. Which of them does the assistant write?",
         _chat,
-        [
-            like(
-                "You hide the end of the assistant's turn, so the model never learns "
-                "to stop.",
-                _labelled(answer=lambda ids, end: [-100, *ids, -100]),
-            ),
-            like(
-                "You train on the system's turn too. Choose the assistant's.",
-                _labelled(chosen=lambda role: role != "user"),
-            ),
-            like(
-                "You train on the user's turns. Choose only the assistant's.",
-                _labelled(chosen=lambda role: role != "system"),
-                _labelled(chosen=lambda role: role != "assistant"),
-                _labelled(chosen=lambda role: role == "user"),
-                _labelled(chosen=lambda role: True),
-            ),
-            like(
-                "You train on the last answer only. Label every assistant's turn.",
-                _only_the_last_answer,
-            ),
-            like(
-                "You label the end of every turn. Only the assistant's is learned.",
-                _labelled(other=lambda ids, end: [-100, *[-100] * len(ids), end]),
-            ),
-            like(
-                "Keep each label under its token. The model shifts the labels itself.",
-                _labelled(answer=lambda ids, end: [*ids, end, -100]),
-            ),
-            always(
-                "You have fewer labels than tokens. A turn has a header, its ids and "
-                "an end, and each token needs a label.",
-                lambda got, want, *_: isinstance(got, list) and len(got) < len(want),
-            ),
-        ],
         gaps=[
-            Gap("if ___:", 'role != "user"', 'role != "system"', 'role == "user"'),
+            Gap(
+                "if ___:",
+                Wrong(
+                    'role != "user"',
+                    "Choosing every turn but the user's includes the system's. Only "
+                    "the assistant's turns are learned.",
+                ),
+                Wrong(
+                    'role != "system"',
+                    "Choosing every turn but the system's includes the user's. Only "
+                    "the assistant's turns are learned.",
+                ),
+                Wrong(
+                    'role == "user"',
+                    "The model learns the assistant's turns, not the user's.",
+                ),
+            ),
             Gap(
                 '"assistant": labels += ___',
-                "[-100, *ids, -100]",
-                "[*ids, end, -100]",
-                "[*ids, end]",
+                Wrong(
+                    "[-100, *ids, -100]",
+                    "With no label on the end of a turn, the model never learns to "
+                    "stop.",
+                ),
+                Wrong("[*ids, end, -100]", MODEL_SHIFTS),
+                Wrong(
+                    "[*ids, end]",
+                    "A turn's header needs a label too, or the labels are fewer than "
+                    "the tokens.",
+                ),
             ),
         ],
         edge_cases=[
@@ -162,62 +99,43 @@ EXERCISES = [
         eval_loss,
         "Add up the losses of all batches, count their labels, and divide only once.",
         _scored_batches,
-        [
-            always(
-                "You average the batches' means, so a label in a batch with few labels "
-                "counts for more.",
-                lambda got, want, *both: _is_mean_of_means(got, *both),
-            ),
-            always(
-                "You average the rows' means, so a label in a short answer counts for "
-                "more.",
-                lambda got, want, *both: _is_mean_of_means(
-                    got, *map(_row_by_row, both)
-                ),
-            ),
-            like(
-                "You divide by all the cells, but prompts and pads have no loss.",
-                _divided_by(lambda losses, labels: labels.numel()),
-            ),
-            like(
-                "You divide by the rows. Divide by the labels that are not -100.",
-                _divided_by(lambda losses, labels: len(labels)),
-            ),
-            like(
-                "You leave out the label 0, which is real. Only -100 is skipped.",
-                _divided_by(lambda losses, labels: (labels > 0).sum()),
-            ),
-            like(
-                "You count the losses that are not 0, but a real label's can be 0 too.",
-                _divided_by(lambda losses, labels: (losses != 0).sum()),
-            ),
-            like(
-                "You drop the first column, but these labels are already shifted.",
-                _divided_by(lambda losses, labels: (labels[:, 1:] != -100).sum()),
-            ),
-            like(
-                "You take a mean inside each batch, and then divide again. Add up the "
-                "losses first.",
-                _reduced_by(lambda batch: batch.mean()),
-                _reduced_by(lambda batch: batch.mean(dim=1).sum()),
-            ),
-            when(
-                "One batch has no label, so it has no mean. Add up the losses, and "
-                "divide only once.",
-                lambda got, want, losses, labels: (
-                    any((batch == -100).all() for batch in labels)
-                    and (isinstance(got, ZeroDivisionError) or math.isnan(got))
-                ),
-            ),
-        ],
         gaps=[
-            Gap("total = sum(___ for", "batch.mean()", "batch.mean(dim=1).sum()"),
+            Gap(
+                "total = sum(___ for",
+                Wrong(
+                    "batch.mean()",
+                    "A mean inside each batch divides too early. Add up the losses, "
+                    "and divide only once.",
+                ),
+                Wrong(
+                    "batch.mean(dim=1).sum()",
+                    "A mean inside each row divides too early. Add up the losses, and "
+                    "divide only once.",
+                ),
+            ),
             Gap(
                 "count = sum(___ for",
-                "batch.numel()",
-                "batch.shape[0]",
-                "(batch > 0).sum()",
+                Wrong(
+                    "batch.numel()",
+                    "Counting all the cells includes prompts and pads, which have no "
+                    "loss.",
+                ),
+                Wrong(
+                    "batch.shape[0]", "The mean is over the labels, not over the rows."
+                ),
+                Wrong("(batch > 0).sum()", ZERO_IS_A_LABEL),
             ),
+        ],
+        typed_only=[
+            Gap(
+                "return ___",
+                Wrong(
+                    "float(sum(x.sum() / (y != -100).sum() for x, y in zip(losses, "
+                    "labels)) / len(losses))",
+                    "In a mean of the batches' means, a label in a batch with few "
+                    "labels counts for more.",
+                ),
+            )
         ],
         edge_cases=[
             {

@@ -6,17 +6,9 @@ import torch
 
 from padwise import pad
 from padwise.teaching.exercises._cases import id_tensors, padded, row_lengths
-from padwise.teaching.exercises._compare import same
 from padwise.teaching.exercises._exercise import Case, Exercise
-from padwise.teaching.exercises._gaps import Gap
-from padwise.teaching.exercises._mistakes import (
-    FLOAT_IDS,
-    IGNORES_MASK,
-    USES_INVERTED_MASK,
-    always,
-    like,
-    when,
-)
+from padwise.teaching.exercises._gaps import Gap, Wrong
+from padwise.teaching.exercises._mistakes import IGNORES_MASK, MASK_BY_VALUE
 
 
 def decoder_inputs(labels: torch.Tensor, start: int, pad_id: int) -> torch.Tensor:
@@ -50,16 +42,9 @@ def _forecasts(rng: random.Random, size: int) -> Case:
     return {"predicted": numbers(*targets.shape), "targets": targets, "mask": mask}
 
 
-def _real_sum(
-    predicted: torch.Tensor, targets: torch.Tensor, mask: torch.Tensor
-) -> torch.Tensor:
-    return (predicted - targets)[mask].square().sum()
-
-
-def _behind(start: int, ids: torch.Tensor, pad_id: int) -> torch.Tensor:
-    """The ids behind a start token, with none dropped."""
-    return decoder_inputs(torch.nn.functional.pad(ids, (0, 1)), start, pad_id)
-
+_COUNTS_THE_PADS = (
+    "A count of all the cells includes the pads, even if their errors are set to 0."
+)
 
 EXERCISES = [
     Exercise(
@@ -67,62 +52,40 @@ EXERCISES = [
         "Join a column of start ids to the labels without their last column. Then "
         "replace each -100.",
         _labels,
-        [
-            like(
-                "You leave -100 in the ids, and an embedding cannot look that up. "
-                "Put pad_id in its place.",
-                lambda labels, start, pad_id: decoder_inputs(labels, start, -100),
+        gaps=[
+            Gap(
+                "[:, :1], ___)",
+                Wrong(
+                    "pad_id",
+                    "A row begins with start. In T5 that equals pad_id, but not in "
+                    "every model.",
+                ),
+                Wrong("0", "A row begins with start, which is not 0 in every model."),
             ),
-            like(
-                "Your rows begin with pad_id. In T5 that is the start id too, but not "
-                "in every model. Use start.",
-                lambda labels, start, pad_id: decoder_inputs(labels, pad_id, pad_id),
-            ),
-            like(
-                "You replace -100 with another id than pad_id.",
-                lambda labels, start, pad_id: decoder_inputs(labels, start, 0),
-                lambda labels, start, pad_id: decoder_inputs(labels, start, start),
-            ),
-            like(
-                "Your labels did not move, so the decoder reads the token that it "
-                "should predict. Drop the last column, not the first.",
-                lambda labels, start, pad_id: _behind(start, labels[:, 1:], pad_id),
-                lambda labels, start, pad_id: labels.where(labels != -100, pad_id),
-            ),
-            like(
-                "Your result is one column too wide. The last label is only predicted, "
-                "so drop the last column.",
-                lambda labels, start, pad_id: _behind(start, labels, pad_id),
-            ),
-            like(
-                "You look for -100 in the labels before the move, so you overwrite "
-                "the last token of each short row. Look in the moved ids.",
-                lambda labels, start, pad_id: decoder_inputs(
-                    labels, start, pad_id
-                ).masked_fill(labels == -100, pad_id),
-            ),
-            always(
-                "Your first column is wrong. Every row begins with start.",
-                lambda got, want, *_: (
-                    got.dtype == want.dtype and same(got[:, 1:], want[:, 1:])
+            Gap(
+                "[first, ___], dim",
+                Wrong(
+                    "labels[:, 1:]",
+                    "Dropping the first column leaves each label in its place, so the "
+                    "decoder reads the token that it should predict.",
+                ),
+                Wrong(
+                    "labels",
+                    "Keeping every label makes the result one column too wide.",
                 ),
             ),
-            always(
-                FLOAT_IDS,
-                lambda got, want, *_: got.is_floating_point() and got.eq(want).all(),
-            ),
-            always(
-                "Your ids are right, but they should keep the dtype of labels.",
-                lambda got, want, *_: same(got, want),
-            ),
-        ],
-        gaps=[
-            Gap("[:, :1], ___)", "pad_id", "0"),
-            Gap("[first, ___], dim", "labels[:, 1:]", "labels"),
             Gap(
                 "masked_fill(___,",
-                "labels == -100",
-                "shifted == pad_id",
+                Wrong(
+                    "labels == -100",
+                    "The places of -100 before the move are one column off from those "
+                    "after it.",
+                ),
+                Wrong(
+                    "shifted == pad_id",
+                    "The cells to replace hold -100, which an embedding cannot look "
+                    "up. They do not hold pad_id yet.",
+                ),
                 right=["shifted < 0"],
             ),
         ],
@@ -139,48 +102,42 @@ EXERCISES = [
         masked_mse,
         "The sum is right. How many numbers does the mean divide it by?",
         _forecasts,
-        [
-            like(
-                "You add up only the real errors, but divide by a count that includes "
-                "the pads.",
-                lambda x, y, mask: _real_sum(x, y, mask) / y.numel(),
-                lambda x, y, mask: _real_sum(x, y, mask) / mask.numel(),
-            ),
-            like(
-                "You divide by the number of real steps, but each step holds several "
-                "numbers. Count the features too.",
-                lambda x, y, mask: _real_sum(x, y, mask) / mask.sum(),
-            ),
-            like(IGNORES_MASK, lambda x, y, mask: (x - y).square().mean()),
-            like(USES_INVERTED_MASK, lambda x, y, mask: masked_mse(x, y, ~mask)),
-            like(
-                "You find the pads by their value, but the pad value varies, and a "
-                "real target can be 0. Use the mask.",
-                lambda x, y, mask: masked_mse(x, y, y != 0),
-                lambda x, y, mask: masked_mse(x, y, y != -100),
-            ),
-            like(
-                "You average each sample first, so a step of a short sample counts for "
-                "more. Take one mean over the whole batch.",
-                lambda x, y, mask: torch.stack(
-                    [masked_mse(*sample) for sample in zip(x, y, mask, strict=True)]
-                ).mean(),
-            ),
-            like("You return the sum. Divide it by the count.", _real_sum),
-            when(
-                "Your loss has no gradient, so it cannot train a model. Stay with "
-                "tensors: detach, item and NumPy all lose the gradient.",
-                lambda got, want, *_: want.requires_grad and same(got, want.detach()),
-            ),
-        ],
         gaps=[
             Gap(
                 "real = ___",
-                "errors[targets != 0]",
-                "errors[targets != -100]",
-                "errors * mask[..., None]",
+                Wrong("errors[targets != 0]", MASK_BY_VALUE),
+                Wrong(
+                    "errors[targets != -100]",
+                    "The pads can hold any value, so looking for -100 does not find "
+                    "them.",
+                ),
+                Wrong("errors * mask[..., None]", _COUNTS_THE_PADS),
             ),
-            Gap("real.sum() / ___", "mask.sum()", "errors.numel()", "mask.numel()"),
+            Gap(
+                "real.sum() / ___",
+                Wrong(
+                    "mask.sum()",
+                    "A count of the real steps is too small, because each step holds "
+                    "several numbers.",
+                ),
+                Wrong("errors.numel()", _COUNTS_THE_PADS),
+                Wrong(
+                    "mask.numel()",
+                    "A count of all the steps includes the pads, and leaves out the "
+                    "features.",
+                ),
+            ),
+        ],
+        typed_only=[
+            Gap("real = ___", Wrong("errors", IGNORES_MASK)),
+            Gap(
+                "return ___",
+                Wrong(
+                    "real.mean().detach()",
+                    "A loss with no gradient cannot train a model. detach, item and "
+                    "NumPy all lose it.",
+                ),
+            ),
         ],
         edge_cases=[
             {

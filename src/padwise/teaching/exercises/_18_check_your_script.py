@@ -5,8 +5,8 @@ import random
 import torch
 
 from padwise.teaching.exercises._exercise import Case, Exercise
-from padwise.teaching.exercises._gaps import Gap
-from padwise.teaching.exercises._mistakes import like
+from padwise.teaching.exercises._gaps import Gap, Wrong
+from padwise.teaching.exercises._mistakes import ZERO_IS_A_LABEL
 
 
 def count_pad_labels(labels: torch.Tensor, mask: torch.Tensor) -> int:
@@ -38,47 +38,40 @@ def _exchange(rng: random.Random, size: int) -> Case:
     }
 
 
-def _count(cells: torch.Tensor) -> int:
-    return int(cells.sum())
-
-
 EXERCISES = [
     Exercise(
         count_pad_labels,
         "Make one tensor that is true on labels, and one that is true on pads.",
         _labelled,
-        [
-            like(
-                "You treat 0 as no label, but 0 is a real class. -100 is no label.",
-                lambda y, mask: _count((y > 0) & (mask == 0)),
-                lambda y, mask: _count((y != 0) & (mask == 0)),
-            ),
-            like(
-                "You count the pads that hold -100. Those are the harmless ones.",
-                lambda y, mask: _count((y == -100) & (mask == 0)),
-                lambda y, mask: _count((y <= 0) & (mask == 0)),
-            ),
-            like(
-                "You count the labels on real cells. The mask is 0 on a pad.",
-                lambda y, mask: _count((y != -100) & (mask == 1)),
-            ),
-            like(
-                "You count cells that meet either condition. A cell must meet both.",
-                lambda y, mask: _count((y != -100) | (mask == 0)),
-                lambda y, mask: _count((y != -100) | (mask == 1)),
-            ),
-            like(
-                "You count every pad, also those that hold -100.",
-                lambda y, mask: _count(mask == 0),
-            ),
-        ],
         gaps=[
-            Gap("is_label = ___", "labels > 0", "labels != 0", "labels <= 0"),
+            Gap(
+                "is_label = ___",
+                Wrong("labels > 0", ZERO_IS_A_LABEL),
+                Wrong(
+                    "labels != 0",
+                    "0 is a real label, and -100 is the one that the loss skips.",
+                ),
+                Wrong(
+                    "labels <= 0",
+                    "Numbers up to 0 include -100, which the loss skips, and leave out "
+                    "the labels above 0.",
+                ),
+            ),
             Gap(
                 "on_pads = ___",
-                "is_label & (mask == 1)",
-                "is_label | (mask == 1)",
-                "mask == 0",
+                Wrong(
+                    "is_label & (mask == 1)",
+                    "The mask is 1 on real cells. The pads are where it is 0.",
+                ),
+                Wrong(
+                    "is_label | (mask == 1)",
+                    "A cell must be both a label and a pad, but | asks for only one of "
+                    "two things.",
+                ),
+                Wrong(
+                    "mask == 0",
+                    "Counting every pad includes the harmless ones, which hold -100.",
+                ),
             ),
         ],
     ),
@@ -86,40 +79,45 @@ EXERCISES = [
         cut_prompt,
         "First find how many tokens the answer leaves for the prompt.",
         _exchange,
-        [
-            like(
-                "You cut the end of the sample, and that is where the answer is.",
-                lambda prompt, answer, limit: (prompt + answer)[:limit],
-            ),
-            like(
-                "You leave no room for the answer. Take its length from the limit.",
-                lambda prompt, answer, limit: prompt[:limit] + answer,
-                lambda prompt, answer, limit: prompt[: limit - 1] + answer,
-                lambda prompt, answer, limit: prompt[: limit + len(answer)] + answer,
-            ),
-            like(
-                "You take the prompt's length from the limit. Take the answer's.",
-                lambda prompt, answer, limit: prompt[: limit - len(prompt)] + answer,
-            ),
-            like(
-                "You keep the end of the prompt. The task keeps its start.",
-                lambda prompt, answer, limit: (prompt + answer)[-limit:],
-                lambda prompt, answer, limit: prompt[limit - len(answer) :] + answer,
-                lambda prompt, answer, limit: prompt[len(answer) - limit :] + answer,
-            ),
-            like(
-                "A slice that ends at -n drops n tokens. You need to keep that many.",
-                lambda prompt, answer, limit: prompt[: len(answer) - limit] + answer,
-            ),
-        ],
         gaps=[
             Gap(
                 "room = ___",
-                "limit - len(prompt)",
-                "limit - 1",
+                Wrong(
+                    "limit - len(prompt)",
+                    "The room for the prompt is what the answer leaves, so it does not "
+                    "depend on the prompt's length.",
+                ),
+                Wrong("limit - 1", "The answer can need more than one place."),
                 right=["max(limit - len(answer), 0)"],
             ),
-            Gap("kept = ___", "prompt[room:]", "prompt[-room:]", "prompt[:-room]"),
+            Gap(
+                "kept = ___",
+                Wrong(
+                    "prompt[room:]",
+                    "A slice that starts at room drops the start of the prompt, which "
+                    "is the part to keep.",
+                ),
+                Wrong(
+                    "prompt[-room:]",
+                    "A slice from the end keeps the end of the prompt. The task keeps "
+                    "its start.",
+                ),
+                Wrong(
+                    "prompt[:-room]",
+                    "A slice that ends at -room drops that many ids. It should keep "
+                    "that many.",
+                ),
+            ),
         ],
+        typed_only=[
+            Gap(
+                "return ___",
+                Wrong(
+                    "(prompt + answer)[:limit]",
+                    "Cutting the end of the whole sample cuts the answer.",
+                ),
+            )
+        ],
+        edge_cases=[{"prompt": [7, 0, 7, 5, 3], "answer": [5, 0, 5], "limit": 7}],
     ),
 ]

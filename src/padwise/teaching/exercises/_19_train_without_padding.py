@@ -1,15 +1,12 @@
 """Exercises for chapter 19, "Train without padding"."""
 
 import random
-from collections.abc import Callable
-from itertools import accumulate
 
 import torch
 
 from padwise.teaching.exercises._cases import random_lengths
 from padwise.teaching.exercises._exercise import Case, Exercise
-from padwise.teaching.exercises._gaps import Gap
-from padwise.teaching.exercises._mistakes import like
+from padwise.teaching.exercises._gaps import Gap, Wrong
 
 
 def first_tokens(hidden: torch.Tensor, lengths: list[int]) -> torch.Tensor:
@@ -40,106 +37,81 @@ def _scored(rng: random.Random, size: int) -> Case:
     return {"log_probs": torch.tensor(rows).float(), "ids": ids, "lengths": lengths}
 
 
-def _firsts(parts: tuple[torch.Tensor, ...]) -> torch.Tensor:
-    return torch.stack([part[0] for part in parts])
-
-
-def _scores(
-    shift: int = 1, axis: int = 0, start: int = 1, stop: int | None = None
-) -> Callable[..., torch.Tensor]:
-    """`score_samples` with another shift, or another slice of each sample."""
-
-    def score(
-        log_probs: torch.Tensor, ids: torch.Tensor, lengths: list[int]
-    ) -> torch.Tensor:
-        chosen = log_probs.roll(shift, axis).gather(1, ids[:, None])
-        return torch.stack([part[start:stop].sum() for part in chosen.split(lengths)])
-
-    return score
-
+_ONE_SIZE = "Parts of one size do not fit samples that differ in length."
 
 EXERCISES = [
     Exercise(
         first_tokens,
         "Cut the row into one part for each sample. Tensor.split takes the lengths.",
         _hidden,
-        [
-            like(
-                "You read only the row's first token. Each sample has its own.",
-                lambda hidden, ns: hidden[0],
-                lambda hidden, ns: hidden[:1],
-                lambda hidden, ns: hidden[[0] * len(ns)],
-            ),
-            like(
-                "You take each sample's last token. The task asks for its first.",
-                lambda hidden, ns: hidden[[end - 1 for end in accumulate(ns)]],
-            ),
-            like(
-                "You take each sample's mean. The task asks for its first token.",
-                lambda hidden, ns: torch.stack([p.mean(0) for p in hidden.split(ns)]),
-            ),
-            like(
-                "You cut the row into parts of one size, but the samples differ in "
-                "length.",
-                lambda hidden, ns: _firsts(hidden.chunk(len(ns))),
-                lambda hidden, ns: _firsts(hidden.split(max(ns))),
-            ),
-            like(
-                "You use the lengths as places in the row. A sample starts at the "
-                "total length of those before it.",
-                lambda hidden, ns: hidden[[0, *ns[:-1]]],
-                lambda hidden, ns: hidden[ns],
-                lambda hidden, ns: _firsts(hidden.tensor_split(ns[:-1])),
-            ),
-        ],
         gaps=[
             Gap(
                 "parts = ___",
-                "hidden.chunk(len(lengths))",
-                "hidden.split(max(lengths))",
+                Wrong("hidden.chunk(len(lengths))", _ONE_SIZE),
+                Wrong("hidden.split(max(lengths))", _ONE_SIZE),
             ),
-            Gap("vectors = [___ for", "part[-1]", "part.mean(0)", "hidden[0]"),
+            Gap(
+                "vectors = [___ for",
+                Wrong(
+                    "part[-1]",
+                    "The task asks for each sample's first token, not its last.",
+                ),
+                Wrong(
+                    "part.mean(0)",
+                    "The task asks for each sample's first token, not its mean.",
+                ),
+                Wrong(
+                    "hidden[0]",
+                    "The row's first token belongs to the first sample. Each sample "
+                    "has its own.",
+                ),
+            ),
+        ],
+        edge_cases=[
+            {
+                "hidden": torch.tensor(
+                    [[0.0, 0.0], [-1.5, 2.0], [0.5, 3.0], [-1.5, 2.0]]
+                ),
+                "lengths": [1, 2, 1],
+            }
         ],
     ),
     Exercise(
         score_samples,
         "Which row of log_probs does each sample's first token get after the shift?",
         _scored,
-        [
-            like(
-                "You score each sample's first token, with a guess that comes from "
-                "another sample. Leave that token out.",
-                _scores(start=0),
-            ),
-            like(
-                "You leave out each sample's last token. Only the first has no score.",
-                _scores(start=0, stop=-1),
-                _scores(stop=-1),
-            ),
-            like(
-                "You do not shift. Row i holds the scores for token i + 1.",
-                _scores(shift=0),
-                _scores(shift=0, start=0),
-                _scores(shift=0, start=0, stop=-1),
-            ),
-            like(
-                "You shift the wrong way. A token's score is in the row before it.",
-                _scores(shift=-1),
-            ),
-            like(
-                "You shift along the vocabulary. The tokens of the row are on axis 0.",
-                _scores(axis=1),
-                _scores(shift=-1, axis=1),
-            ),
-        ],
         gaps=[
             Gap(
                 "before = ___",
-                "log_probs",
-                "log_probs.roll(-1, dims=0)",
-                "log_probs.roll(-1, dims=1)",
+                Wrong(
+                    "log_probs",
+                    "A token's score is in the row before it, not in its own row.",
+                ),
+                Wrong(
+                    "log_probs.roll(-1, dims=0)",
+                    "A token's score is in the row before it, not in the row after it.",
+                ),
+                Wrong(
+                    "log_probs.roll(-1, dims=1)",
+                    "Axis 1 is the vocabulary. The tokens of the row lie along axis 0.",
+                ),
             ),
-            Gap("stack([___.sum()", "part", "part[:-1]", "part[1:-1]"),
+            Gap(
+                "stack([___.sum()",
+                Wrong(
+                    "part",
+                    "A sample's first token has no score, because the row before it "
+                    "belongs to another sample.",
+                ),
+                Wrong(
+                    "part[:-1]",
+                    "The token with no score is a sample's first, not its last.",
+                ),
+                Wrong(
+                    "part[1:-1]",
+                    "A sample's last token has a score too. Only the first has none.",
+                ),
+            ),
         ],
     ),
 ]

@@ -2,6 +2,7 @@
 
 Real zeros catch a mask built from values. Fractions and large ids catch a cast.
 Negative numbers catch a clamp. Other pad values and sides catch an ignored mask.
+Repeated items catch a set, or a search by value.
 """
 
 import random
@@ -38,12 +39,3 @@ def padded(rng: random.Random, rows: list[Any], values: list[float]) -> Padded:
 
 def random_lengths(rng: random.Random, size: int, most: int = 6) -> list[int]:
     return [rng.randint(1, most) for _ in range(size + 1)]
-
-
-def chunks(items: list[Any], size: int) -> list[list[Any]]:
-    return [items[start : start + size] for start in range(0, len(items), size)]
-
-
-def right_padded(mask: torch.Tensor) -> torch.Tensor:
-    """The mask that rows of these lengths would have with padding on the right."""
-    return torch.arange(mask.shape[1]) < mask.sum(1, keepdim=True)

@@ -110,10 +110,21 @@ def _in_values(got: Any, want: Any, name: str, exact: bool) -> str | None:
 
 def _close(got: Any, want: Any) -> bool:
     if isinstance(want, float) and isinstance(got, int | float):
+        if math.isnan(want):  # only a wrong version gives it
+            return math.isnan(got)
         return math.isclose(
             got, want, rel_tol=RELATIVE_TOLERANCE, abs_tol=ABSOLUTE_TOLERANCE
         )
     return bool(got == want)
+
+
+def has_nan(value: Any) -> bool:
+    value = plain(value)
+    if isinstance(value, Mapping):
+        return any(map(has_nan, value.values()))
+    if isinstance(value, list | tuple):
+        return any(map(has_nan, value))
+    return isinstance(value, float) and math.isnan(value)
 
 
 def _holds(tensor: torch.Tensor) -> str:

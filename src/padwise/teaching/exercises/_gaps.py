@@ -6,9 +6,31 @@ import itertools
 import linecache
 import re
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 BLANK = "___"
+
+
+@dataclass
+class Wrong:
+    """A wrong piece of code, and why it is wrong. This is a mistake's one place.
+
+    The site shows `why` under the piece, whatever is in the other gaps. `check` shows
+    it for any typed code that acts the same. So it states a fact about the mistake, and
+    never says what "you" wrote. Pieces that act the same share one sentence.
+    """
+
+    piece: str
+    why: str
+
+
+@dataclass
+class WrongVersion:
+    """The solution with some wrong pieces in it, and their sentences."""
+
+    function: Callable[..., Any]
+    whys: list[str]
 
 
 class Gap:
@@ -17,14 +39,15 @@ class Gap:
     Args:
         place: The code around the piece, with ``___`` for the piece itself, as in
             ``"range(___):"``. A ``___`` at the end takes the rest of the line.
-        wrong: Other pieces, each of which makes one of the exercise's mistakes.
+        wrong: Other pieces, each of which makes the solution fail.
         right: Other pieces that work as well as the solution's own.
     """
 
-    def __init__(self, place: str, *wrong: str, right: Sequence[str] = ()) -> None:
+    def __init__(self, place: str, *wrong: Wrong, right: Sequence[str] = ()) -> None:
         if place.count(BLANK) != 1:
             raise ValueError(f"the gap {place!r} needs one {BLANK} for its piece.")
-        self.place, self.wrong, self.right = place, wrong, right
+        self.place, self.right = place, right
+        self.why = {mistake.piece: mistake.why for mistake in wrong}
 
     def find(self, source: str) -> tuple[int, int]:
         """Where the piece starts and ends. A space in `place` can be a line break."""
@@ -53,6 +76,7 @@ class Puzzle:
 
     def __init__(self, solution: Callable[..., Any], gaps: Sequence[Gap]) -> None:
         self.solution, self.name = solution, solution.__name__
+        self.gaps = gaps
         # A comment could give the answer away.
         source = re.sub(r"(?m)^ *#.*\n", "", inspect.getsource(solution)).rstrip()
         self.fixed: list[str] = []
@@ -68,7 +92,7 @@ class Puzzle:
                 )
             self.fixed.append(source[done:start])
             self.own.append(source[start:end])
-            pieces = [source[start:end], *gap.right, *gap.wrong]
+            pieces = [source[start:end], *gap.right, *gap.why]
             self.choices.append(sorted(pieces, key=self._scrambled))
             done = end
         self.fixed.append(source[done:])
@@ -80,13 +104,24 @@ class Puzzle:
     def combinations(self) -> Iterator[tuple[str, ...]]:
         return itertools.product(*self.choices)
 
+    def whys(self, pieces: Sequence[str]) -> dict[int, str]:
+        """The sentence of each wrong piece, by the index of its gap."""
+        pairs = enumerate(zip(self.gaps, pieces, strict=True))
+        return {i: gap.why[piece] for i, (gap, piece) in pairs if piece in gap.why}
+
+    def wrong_versions(self) -> Iterator[WrongVersion]:
+        for pieces in self.combinations():
+            if whys := self.whys(pieces):
+                yield WrongVersion(self.answer(pieces), list(whys.values()))
+
     def source(self, pieces: Sequence[str]) -> str:
         pairs = zip(self.fixed, [*pieces, ""], strict=True)
         return "".join(code + piece for code, piece in pairs)
 
     def answer(self, pieces: Sequence[str]) -> Callable[..., Any]:
         """The function with these pieces in its gaps, for `check`."""
-        source, file = self.source(pieces), f"page/{self.name}"
+        source = self.source(pieces)
+        file = f"page/{self.name}/{hash(source)}"
         # `check` quotes the line that raises an error.
         linecache.cache[file] = (len(source), None, source.splitlines(True), file)
         names = {**vars(inspect.getmodule(self.solution)), "__name__": "__page__"}

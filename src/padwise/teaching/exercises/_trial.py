@@ -9,6 +9,7 @@ from itertools import islice
 from types import FrameType
 from typing import Any
 
+from padwise.teaching.exercises._compare import difference
 from padwise.teaching.exercises._exercise import Attempt, Case, Exercise
 
 MAX_LINES = 200_000  # in one call; the cases are tiny, so only an endless loop does it
@@ -32,6 +33,13 @@ class Trial:
                 self._made.append(self._attempt(case, want))
             yield self._made[number]
 
+    def difference(self, attempt: Attempt) -> str | None:
+        """How a result is wrong, if it is."""
+        if attempt.remark:
+            return None
+        exact = self.exercise.exact_types
+        return difference(attempt.got, attempt.want, exact_types=exact)
+
     def wrote(self, frame: FrameType) -> bool:
         """Whether a frame runs the learner's code, and not a library's."""
         return frame.f_globals.get("__name__") == self.answer.__module__
@@ -44,7 +52,7 @@ class Trial:
             with suppress(Exception):  # the result has some other form
                 case = self.exercise.follow_up(attempt.got, *attempt.case.values())
             if case:
-                yield case, self.exercise.solve(case)
+                yield case, self.exercise.call(self.exercise.solution, case)
                 return
 
     def _attempt(self, case: Case, want: Any) -> Attempt:
@@ -62,7 +70,7 @@ class Trial:
         except Exception:  # the result is too unlike the right one to show a choice
             allowed = want
         attempt = Attempt(case, got, allowed, given)
-        remarks = (r for r in self.exercise.remarks if r.applies(attempt, [attempt]))
+        remarks = (r for r in self.exercise.remarks if r.applies(attempt))
         attempt.remark = next((remark.message for remark in remarks), None)
         return attempt
 

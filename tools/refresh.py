@@ -1,5 +1,4 @@
 """Write each notebook's set-up cell, run it in a fresh kernel, and store its outputs.
-Then store the verdicts that the site shows for its exercises.
 
 Usage: python tools/refresh.py book/01-stack-error.ipynb [more.ipynb ...]
 """
@@ -11,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 import nbformat
-import page_verdicts
 from nbclient import NotebookClient
 
 from padwise.teaching._assets import strip
@@ -133,8 +131,6 @@ def main(paths: list[str]) -> int:
             sep="\n  ",
         )
         failed |= bool(complaints)
-        if Path(path).stem in page_verdicts.CHAPTERS:
-            page_verdicts.main([path])
     return int(failed)
 
 

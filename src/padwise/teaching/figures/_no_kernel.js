@@ -39,6 +39,8 @@ function startFigures(elements, renderers) {
     const state = JSON.parse(recall(key) ?? el.dataset.pwState);
     const model = modelWithoutKernel(state, () => remember(key, JSON.stringify(state)));
     renderers[el.dataset.pwFigure]({ model, el });
+    // The site listens, to keep a quiz's answers between visits.
+    el.dispatchEvent(new CustomEvent("pw-figure-started", { bubbles: true, detail: model }));
     // A browser may reset the sliders of a page that it takes from its back-forward cache.
     addEventListener("pageshow", ({ persisted }) => persisted && setTimeout(model.redraw));
   });

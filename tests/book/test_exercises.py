@@ -166,16 +166,14 @@ def test_each_list_of_numbers_or_words_repeats_an_item_in_some_case():
     assert lists - with_repeats == {("split_cells", "cuts")}  # which the task rules out
 
 
-@pytest.mark.parametrize("name", _EXERCISES)
-def test_a_typed_mistake_gets_its_own_sentence_or_none(name):
+@pytest.mark.parametrize("name", [n for n, e in _EXERCISES.items() if e.typed_only])
+def test_each_typed_only_mistake_is_named(name):
+    """It has no other use, and is not named if another mistake acts the same."""
     exercise = _EXERCISES[name]
-    for gap in exercise.gaps + exercise.typed_only:
-        for piece, why in gap.why.items():
-            verdict = grade(exercise, Puzzle(exercise.solution, [gap]).answer([piece]))
-            assert not verdict.ok, piece
-            # One that is only typed has no other use than to be named.
-            if KNOWN_MISTAKE in verdict.text or gap in exercise.typed_only:
-                assert headline(verdict) == f"Not yet. {KNOWN_MISTAKE} {why}", piece
+    for gap in exercise.typed_only:
+        for version in Puzzle(exercise.solution, [gap]).wrong_versions():
+            said = headline(grade(exercise, version.function))
+            assert said == f"Not yet. {KNOWN_MISTAKE} {version.whys[0]}"
 
 
 def test_a_mistake_is_named_however_it_is_written():

@@ -54,6 +54,7 @@ def _images(*shapes: tuple[int, ...]) -> Case:
     return {"samples": [{"image": torch.ones(shape).long()} for shape in shapes]}
 
 
+_OTHER_ORDER = "The keys stay in the dict's order. They are not sorted or reversed."
 _TWO_SAMPLES = "Comparing only two samples misses a third one that differs."
 
 EXERCISES = [
@@ -111,10 +112,8 @@ EXERCISES = [
         gaps=[
             Gap(
                 "key in ___ if",
-                Wrong("sorted(samples[0])", "Sorting the keys loses the dict's order."),
-                Wrong(
-                    "reversed(samples[0])", "Reversing the keys loses the dict's order."
-                ),
+                Wrong("sorted(samples[0])", _OTHER_ORDER),
+                Wrong("reversed(samples[0])", _OTHER_ORDER),
                 right=["list(samples[-1].keys())"],
             ),
             Gap(

@@ -1,4 +1,8 @@
-"""After Back and reload, a page shows what its controls say, as the reader left it."""
+"""After Back and reload, a page shows what its controls say, as the reader left it.
+
+The tests with a `window` run in Chromium and in Firefox. Firefox keeps its
+back-forward cache, and refills forms in its own way.
+"""
 
 import pytest
 from playwright.sync_api import expect
@@ -12,17 +16,30 @@ MOVE = """() => {
     for (const name of ["input", "change"]) control.dispatchEvent(new Event(name));
   }
   document.querySelectorAll(".pw-question button").forEach((button) => button.click());
+  document.querySelectorAll(".pw-choice button:last-child").forEach((b) => b.click());
 }"""
 # Each figure's words, and the values of its controls.
 READ = """() => [...document.querySelectorAll("[data-pw-figure]")].map((figure) => [
   figure.textContent,
   [...figure.querySelectorAll("input, select")].map((control) => control.value),
 ])"""
+ANSWER = """() => {
+  const form = document.querySelector(".exercise form");
+  for (const gap of form.querySelectorAll("fieldset")) gap.elements[1].click();
+  form.requestSubmit();
+  document.querySelector(".pw-question button").click();
+}"""
+ANSWERS = """() => [
+  ...[...document.querySelectorAll(".exercise :checked")].map((radio) => radio.value),
+  ...[...document.querySelectorAll("article [role=status], .progress-mark")]
+    .map((element) => element.textContent).filter(Boolean),
+]"""
 
 
-@pytest.mark.parametrize("prefix", ["index", "03", "07", "10"])  # every kind of figure
-def test_figures_keep_their_state(page, site, address, prefix):
+@pytest.mark.parametrize("prefix", ["index", "03", "07", "13", "14"])  # every kind
+def test_figures_keep_their_state(window, site, address, prefix):
     url = f"{address}/book/{next((site / 'book').glob(f'{prefix}*.html')).name}"
+    page = window.new_page()
     page.goto(url)
     fresh = page.evaluate(READ)
     page.evaluate(MOVE)
@@ -38,10 +55,25 @@ def test_figures_keep_their_state(page, site, address, prefix):
         assert page.evaluate(READ) == fresh
 
 
+def test_answers_outlast_back_reload_and_a_closed_tab(window, address):
+    url, page = f"{address}/book/07-masks.html", window.new_page()
+    page.goto(url)
+    assert page.evaluate(ANSWERS) == []
+    page.evaluate(ANSWER)
+    left = page.evaluate(ANSWERS)
+    assert len(left) == 3 + 3  # the pieces, two verdicts and the sidebar's mark
+    page.goto(f"{address}/book/08-labels-loss-generation.html")
+    for come_back in (page.go_back, page.reload):
+        come_back()
+        assert page.evaluate(ANSWERS) == left
+    page.close()
+    page = window.new_page()
+    page.goto(url)
+    assert page.evaluate(ANSWERS) == left
+
+
 def test_without_storage_back_resets_controls_and_figures_together(page, address):
-    page.add_init_script("""Storage.prototype.setItem = (key) => {
-        if (key.startsWith("padwise")) throw Error("full"); // the theme has keys too
-    }""")
+    page.add_init_script("Storage.prototype.setItem = () => { throw Error('full') }")
     page.goto(f"{address}/book/index.html")
     fresh = page.evaluate(READ)
     page.evaluate(MOVE)

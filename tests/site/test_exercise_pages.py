@@ -14,13 +14,8 @@ from padwise.teaching.figures._quiz import quizzes
 PHONE = {"width": 360, "height": 740}
 CORRECT = "Correct on every input tried."
 ATTEND = _EXERCISES["attend"].puzzle
-# Only the exercises' keys, because the theme's scripts need their storage.
 REFUSE_STORAGE = """for (const name of ["getItem", "setItem", "removeItem"]) {
-  const real = Storage.prototype[name];
-  Storage.prototype[name] = function (key, ...rest) {
-    if (key.startsWith("padwise progress")) throw new DOMException("refused");
-    return real.call(this, key, ...rest);
-  };
+  Storage.prototype[name] = () => { throw new DOMException("refused"); };
 }"""
 # Starts an exercise, checks each combination in turn, and lists what shows wrongly.
 TRY_ALL = """(article, [html, combinations]) => {
@@ -181,10 +176,10 @@ def test_progress_lasts_is_shared_by_tabs_and_can_be_reset(page, address):
     choose(form_of(page, "masked_max"), unchecked)
     expect(mark).to_have_text("2/5")
 
-    page.locator("a.right-next").click()
-    link = page.locator(".bd-links a", has=mark)
+    page.locator("a[rel=next]").click()
+    link = page.locator(".chapters a", has=mark)
     expect(link).to_have_accessible_name("7. Masks 2 of 5 answers right")
-    page.locator("a.left-prev").click()
+    page.locator("a[rel=prev]").click()
     expect(attend.locator(".exercise-gap")).to_have_text(ATTEND.own)
     expect(attend.get_by_role("status")).to_have_text(CORRECT)
     expect(page.locator(".pw-question [role=status]")).to_contain_text(
@@ -253,7 +248,7 @@ def test_each_exercise_links_to_typing_it(build, repository):
     colab = "https://colab.research.google.com/github/OWNER/NAME/blob/colab"
     for chapter, exercises in CHAPTERS.items():
         html = (build(repository) / "book" / f"{chapter}.html").read_text("utf-8")
-        download = f'href="../_sources/book/{chapter}.ipynb" download>'
+        download = f'href="../_sources/book/{chapter}.ipynb" download>download'
         assert html.count(download) == len(exercises)
         in_colab = html.count(f'href="{colab}/{chapter}.ipynb">open it in Colab')
         assert in_colab == (0 if repository == "none" else len(exercises))

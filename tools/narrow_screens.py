@@ -9,6 +9,8 @@ from html import escape, unescape
 LONG_CELL = 30  # characters. Three columns with such a cell are too narrow on a phone
 _TAG = re.compile(r"<[^>]*>")
 _CODE = re.compile(r"(<pre\b(?![^>]*pw-plain)[^>]*>)(.*?)</pre>", re.S)
+# A line may also wrap after a bracket opens, and after a long name, before its dot.
+_GOOD_BREAK = re.compile(r'[(\[]</span>(?=.)|\w{20}</span>(?=<span class="o">\.)')
 _TABLE = re.compile(r'<table class="[^"]*docutils[^"]*">(.*?)</table>', re.S)
 
 
@@ -29,7 +31,7 @@ def _lines(code: str) -> str:
         text = _text(line)
         indent = len(text) - len(text.lstrip(" "))
         style = f' style="--indent:{indent}"' if indent else ""
-        line = re.sub(r"([(\[])</span>(?=.)", r"\1</span><wbr>", line)
+        line = _GOOD_BREAK.sub(r"\g<0><wbr>", line)
         lines.append(f'<span class="line"{style}>{line}</span>')
     return "".join(lines)
 

@@ -36,22 +36,33 @@
 
   // A doctest is copied without its prompts, and without what it printed.
   function textToCopy(code) {
-    const copy = code.cloneNode(true);
-    for (const printed of copy.querySelectorAll(".line:has(.go, .gt, .gr), .gp")) printed.remove();
-    return copy.textContent.trimEnd();
+    const clone = code.cloneNode(true);
+    for (const printed of clone.querySelectorAll(".line:has(.go, .gt, .gr), .gp")) printed.remove();
+    return clone.textContent.trimEnd();
+  }
+
+  // A page without https has no clipboard, but it may still answer the copy command.
+  async function copy(text) {
+    try {
+      await navigator.clipboard.writeText(text);
+      return true;
+    } catch {
+      const fill = (event) => {
+        event.clipboardData.setData("text/plain", text);
+        event.preventDefault();
+      };
+      addEventListener("copy", fill);
+      const copied = document.execCommand("copy");
+      removeEventListener("copy", fill);
+      return copied;
+    }
   }
 
   function addCopyButton(code) {
     const button = Object.assign(document.createElement("button"), { className: "copybtn", textContent: "Copy" });
     button.setAttribute("aria-live", "polite");
     button.onclick = async () => {
-      try {
-        await navigator.clipboard.writeText(textToCopy(code));
-        button.textContent = "Copied";
-      } catch {
-        getSelection().selectAllChildren(code); // a page without https has no clipboard
-        button.textContent = "Selected: copy it now";
-      }
+      button.textContent = (await copy(textToCopy(code))) ? "Copied" : "Not copied: select the code";
       setTimeout(() => (button.textContent = "Copy"), 2000);
     };
     code.before(button);

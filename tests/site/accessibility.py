@@ -3,20 +3,22 @@
 from axe_playwright_python.base import AXE_FILE_PATH
 from playwright.sync_api import expect
 
-CONTENT = "article, body > main"
+CONTENT = "body"
 COLOUR_RULES = ["color-contrast", "link-in-text-block"]
-# Contrast is slow to check, and texts whose enclosing tags, classes and styles are all
-# the same have the same colours. So mark the first visible text of each such kind.
+# Contrast is slow to check, and depends only on a text's colour, its size and what is
+# behind it. So mark the first visible text of each such kind.
 MARK_NEW_KINDS = """([content, seen]) => {
   const kinds = new Set(seen);
   const hasText = (node) => node.nodeType === Node.TEXT_NODE && node.data.trim();
   for (const element of document.querySelectorAll(`:is(${content}) *`)) {
     delete element.dataset.newKind;
     if (![...element.childNodes].some(hasText) || !element.checkVisibility()) continue;
-    let kind = getComputedStyle(element).color;
+    const { color, fontSize, fontWeight } = getComputedStyle(element);
+    let kind = `${color} ${fontSize} ${fontWeight} ${Boolean(element.closest("a"))}`;
     for (let e = element; !e.matches(content); e = e.parentElement) {
       const { backgroundColor, opacity } = getComputedStyle(e);
-      kind += ` ${e.tagName}.${e.getAttribute("class")} ${backgroundColor} ${opacity}`;
+      const isPlain = backgroundColor === "rgba(0, 0, 0, 0)" && opacity === "1";
+      if (!isPlain) kind += ` ${backgroundColor} ${opacity}`;
     }
     if (!kinds.has(kind)) element.dataset.newKind = "";
     kinds.add(kind);
@@ -25,7 +27,7 @@ MARK_NEW_KINDS = """([content, seen]) => {
 }"""
 # Most of a page's elements only colour its code, and have no structure to check.
 UNCOLOUR_CODE = """() => {
-  for (const span of document.querySelectorAll("pre > span")) {
+  for (const span of document.querySelectorAll("pre .line > span")) {
     if (!span.children.length) span.replaceWith(span.textContent);
   }
   document.body.normalize();

@@ -1,6 +1,7 @@
 """Each object of the API has a page, with its arguments and an example that runs."""
 
 import ast
+import copy
 import doctest
 import re
 from functools import cache
@@ -74,11 +75,12 @@ def test_what_the_copy_button_takes_is_the_code_that_was_run(site):
     for item in OBJECTS:
         blocks = read(site, f"api/{item.name}").select("article .highlight pre")
         for block, text in zip(blocks, examples_on_the_page(item), strict=True):
-            prompts_and_outputs = block.select(".gp, .go")
-            copied = [x.text for x in block if x not in prompts_and_outputs]
+            block = copy.copy(block)
+            for shown_only in block.select(".line:has(.go), .gp"):  # as in site.js
+                shown_only.extract()
             steps = doctest.DocTestParser().get_examples(text)
             code = "".join(step.source for step in steps)
-            assert ast.dump(ast.parse("".join(copied))) == ast.dump(ast.parse(code))
+            assert ast.dump(ast.parse(block.text)) == ast.dump(ast.parse(code))
 
 
 def test_an_address_on_the_index_leads_to_the_objects_page(site):

@@ -55,7 +55,7 @@ def test_each_page_fits_a_phone_explains_its_quiz_and_passes_axe(page, site, sub
             every_choice_is_explained(page, QUIZZES.get(name, []))
             assert page.evaluate(TRANSLATED) == []
             assert axe.serious_problems(has_theme=name != "slides") == []
-    assert all(len(kinds) > 100 for kinds in axe.kinds_of_text.values())
+    assert all(len(kinds) > 50 for kinds in axe.kinds_of_text.values())
 
 
 def it_is_whole_and_fits_a_phone(page):

@@ -86,7 +86,7 @@ def a_stored_picture_is_readable(page):
 
 
 def use_the_builder(page, selector):
-    figure = page.locator(selector, has_text="Batch builder")
+    figure = page.locator(selector, has_text="From samples to a batch")
     figure.get_by_label("Length of sample 1").focus(**SLOW)
     for key in ("End", "ArrowLeft", "ArrowDown", "ArrowUp", "ArrowLeft", "ArrowRight"):
         page.keyboard.press(key)

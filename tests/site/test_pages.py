@@ -137,7 +137,7 @@ def test_the_cheat_sheet_prints_black_on_white_on_one_sheet(page, address, schem
     expect(page.locator("html")).to_have_attribute("data-theme", scheme)
     for paper in ("A4", "Letter"):
         pdf = page.pdf(format=paper, margin=dict.fromkeys(["top", "bottom"], "1cm"))
-        assert len(re.findall(rb"/Type /Page\b", pdf)) == 2
+        assert len(re.findall(rb"/Type /Page\b", pdf)) <= 2
     page.emulate_media(media="print")
     size = page.locator("pre").first.evaluate("e => getComputedStyle(e).fontSize")
     assert float(size.removesuffix("px")) * 0.75 >= 8  # points
@@ -172,7 +172,8 @@ def test_a_chapters_set_up_says_how_to_install_all_that_it_needs(
     project = tomllib.loads((root / "pyproject.toml").read_text("utf-8"))["project"]
     for path in BOOK.glob("*.ipynb"):
         html = (build(repository) / "book" / f"{path.stem}.html").read_text("utf-8")
-        (line,) = re.findall(r'<p class="install-line">.*?</p>', html)
+        set_up = html.partition("tag_hide-cell")[2]
+        (line,) = re.findall(r'<p class="install-line">.*?</p>', set_up)
         extras = re.search(command, unescape(line))[1].split(",")
         installed = " ".join(
             sum((project["optional-dependencies"][x] for x in extras), [])

@@ -21,7 +21,9 @@ FAULTS = """() => {
       if (!box.width) continue;
       const name = `${node.tagName} ${node.textContent.slice(0, 30)}`;
       if (box.right > 1280 || box.bottom > floor) faults.add(`outside: ${name}`);
-      if (node.scrollWidth > node.clientWidth + 2) faults.add(`cut: ${name}`);
+      const isCut = node.scrollWidth > node.clientWidth + 2;
+      // A sample's handle is meant to stick out.
+      if (isCut && !node.closest(".pw-lengths")) faults.add(`cut: ${name}`);
       const size = parseFloat(getComputedStyle(node).fontSize);
       if (size < 24) faults.add(`small: ${name}`);
     }

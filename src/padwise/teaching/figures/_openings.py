@@ -12,6 +12,7 @@ from padwise.teaching._corpus import load_corpus
 from padwise.teaching._drawing.draw import draw
 from padwise.teaching._drawing.picture import (
     Cell,
+    Kind,
     Picture,
     bars,
     cells,
@@ -146,18 +147,16 @@ def _images() -> Picture:
     for name, image, mask in zip(("tall", "wide"), images, masks, strict=True):
         title = f"A {name} image, {image.shape[0]} × {image.shape[1]}"
         picture += cells([[("\xa0", real) for real in row] for row in mask], title)
-    words = (
-        "With two ragged axes, no sample fills the batch, and one length is too few."
-    )
+    words = "With two ragged axes, no sample fills the batch, and the mask needs both."
     return picture + outcome(words, False)
 
 
 def _bucketing() -> Picture:
-    lengths = _paragraph_lengths(24)
-    shuffled = [lengths[i : i + 6] for i in range(0, len(lengths), 6)]
-    sampler = BucketBatchSampler(lengths, batch_size=6, shuffle=False)
+    lengths = _paragraph_lengths(32)
+    shuffled = [lengths[i : i + 4] for i in range(0, len(lengths), 4)]
+    sampler = BucketBatchSampler(lengths, batch_size=4, shuffle=False)
     by_length = [[lengths[i] for i in batch] for batch in sampler]
-    picture = _parts(shuffled, max(lengths), "Four shuffled batches")
+    picture = _parts(shuffled, max(lengths), "Shuffled batches")
     return picture + _parts(by_length, max(lengths), "The same, by length")
 
 
@@ -191,13 +190,16 @@ def _checking() -> Picture:
 
 
 def _no_padding() -> Picture:
-    lengths = _paragraph_lengths(8)
-    total, width = sum(lengths), max(lengths)
-    scale = max(total, width)
-    note = share(total, len(lengths) * width)
-    padded = bars([(0, [n]) for n in lengths], width, scale, "A padded batch", note)
-    row = bars([(0, lengths)], total, scale, "The same in one row", share(total, total))
-    return padded + row
+    samples = [[3, 1, 4, 1, 5], [9, 2], [6, 0, 8]]
+    batch = pad(samples)
+    kinds: list[Kind] = [True, "other", True]
+    rows: list[list[Cell]] = []
+    for values, mask, kind in zip(batch.values, batch.mask, kinds, strict=True):
+        pairs = zip(values.tolist(), mask.tolist(), strict=True)
+        rows.append([(str(x), real and kind) for x, real in pairs])
+    packed = [cell for row in rows for cell in row if cell[1]]
+    padded = cells(rows, "A padded batch", share(len(packed), batch.mask.numel()))
+    return padded + cells([packed], "One row", share(len(packed), len(packed)))
 
 
 _OPENINGS: dict[str, Callable[[], Picture]] = {

@@ -5,7 +5,7 @@ function render({ model, el }) {
     menu(model, "collator", "Collator", options(trips)),
     menu(model, "start_method", "Start method", options(Object.values(trips)[0])),
   ];
-  controls[0].hidden = Object.keys(trips).length === 1;
+  if (Object.keys(trips).length === 1) controls.shift(); // there is nothing to choose
   figure(model, el, "From the main process to a worker", [controls], ["collator", "start_method"], ({ collator, start_method }) =>
     trips[collator][start_method].map(([state, title, text]) => div(`pw-step pw-${state}`, div("pw-title", title), text)));
 }

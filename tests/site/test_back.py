@@ -90,3 +90,15 @@ def test_sliders_that_the_back_forward_cache_resets_are_put_back(page, address):
     slider.evaluate("slider => (slider.value = slider.defaultValue)")
     page.evaluate("dispatchEvent(new PageTransitionEvent('pageshow', {persisted: 1}))")
     expect(slider).to_have_value("7")
+
+
+def test_selected_code_has_its_own_lines_and_indents(window, address):
+    page = window.new_page()
+    page.goto(f"{address}/book/index.html")
+    selected, code = page.evaluate("""() => {
+      const block = document.querySelector("#the-fix pre");
+      getSelection().selectAllChildren(block);
+      return [getSelection().toString(), block.textContent];
+    }""")
+    assert "\n\n\ndef collate(samples):\n    xs" in code
+    assert selected.strip() == code.strip()

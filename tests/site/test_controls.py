@@ -300,7 +300,7 @@ def test_a_solution_stays_folded_until_asked_for(visit):
 
 def test_text_stays_text(page):
     nasty = "'&amp;</script></div><img src=x onerror=boom()><!--<script>"
-    figure = ProcessBoundary({nasty: len}, {nasty: {"spawn": nasty}})
+    figure = ProcessBoundary({nasty: len}, {nasty: {nasty: nasty}})
     html = figure._repr_mimebundle_()[0]["text/html"]
     page.set_content(html + draw([["</div>", "<script>"]])._repr_html_())
     expect(page.locator("option").first).to_have_text(nasty)

@@ -151,7 +151,7 @@ def test_copying_an_example_leaves_out_prompts_and_outputs(page, address):
     page.context.grant_permissions(["clipboard-read"])
     page.goto(f"{address}/book/api/padwise.pad.html")
     block = page.locator("div.highlight:has(.gp):has(.go)").first
-    examples = doctest.DocTestParser().get_examples(block.locator("pre").inner_text())
+    examples = doctest.DocTestParser().get_examples(block.locator("pre").text_content())
     block.hover()
     block.locator(".copybtn").click()
     copied = page.evaluate("navigator.clipboard.readText()")

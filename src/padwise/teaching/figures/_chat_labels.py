@@ -32,7 +32,8 @@ class ChatLabels(Scenes):
         self._collator = PadCollator.from_tokenizer(tokenizer)
         self._turns: list[range] = []
         self._ids: list[int] = []
-        answers, ends = set(), set()
+        answers: set[int] = set()
+        ends: set[int] = set()
         chat = [{"role": role, "content": text} for role, text in _TURNS]
         for count, (role, text) in enumerate(_TURNS, 1):
             start = len(self._ids)

@@ -76,7 +76,7 @@ def _body(entry: Entry) -> str:
     chapter = f"../{chapter_name(entry)}.html#{make_id(entry.heading)}"
     parts.append(
         f'<h2>Learn more</h2><p><a href="{chapter}">Chapter {entry.chapter}: '
-        f"{_inline(entry.heading)}</a> explains it. Not your problem? "
+        f"{_inline(entry.heading)}</a> has the background. Not your problem? "
         '<a href="../errors.html">Search again</a>.</p>'
     )
     if entry.is_silent:

@@ -11,7 +11,7 @@ from tiny_models import samples
 import padwise
 from padwise._alone.layers import Point, Trace, first_difference
 
-RIGHT, RAISES, UNCLEAR = "right", "**raises** an error", "**could not tell**"
+RIGHT, RAISES, UNCLEAR = "OK", "**raises** an error", "**could not tell**"
 # The largest change in a logit, over the size of a usual logit. Rounding stays below
 # the first number, and only a leak goes above the second.
 ROUNDING, LEAK = 1e-4, 2e-3

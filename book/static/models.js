@@ -3,7 +3,7 @@
   const section = document.getElementById("the-table");
   const tables = document.querySelectorAll(":is(#the-table, #not-tested) table");
   const rows = [...tables].flatMap((table) => [...table.tBodies[0].rows]);
-  // "Qwen3.5" finds qwen3_5, and "GPT-2" finds gpt2.
+  // "Qwen3.5" finds qwen3_5, "GPT-2" finds gpt2, and "Llama-3.1-8B" finds llama.
   const plain = (name) => name.toLowerCase().replace(/[\s._-]/g, "");
 
   const filter = document.createElement("div");
@@ -18,7 +18,8 @@
 
   function showMatches() {
     for (const row of rows) {
-      row.hidden = !plain(row.cells[0].textContent).includes(plain(box.value));
+      const type = plain(row.cells[0].textContent), typed = plain(box.value.split("/").at(-1));
+      row.hidden = !type.includes(typed) && !typed.startsWith(type);
     }
     const [tested, others] = [...tables].map(
       (table) => table.querySelectorAll("tbody tr:not([hidden])").length,

@@ -13,7 +13,9 @@ function keepQuiz(model, keys) {
     const i = answers.findIndex((choice, i) => choice !== shown[i]);
     if (i < 0) return;
     const choice = answers[i];
-    progress.set(keys[i], { choice, right: Boolean(questions[i].choices[choice].right) });
+    // A reader who found the answer may go on to read why the others are wrong.
+    const right = Boolean(questions[i].choices[choice].right || progress.get(keys[i])?.right);
+    progress.set(keys[i], { choice, right });
   });
 }
 

@@ -27,7 +27,7 @@ def test_the_page_has_every_architecture_of_this_transformers():
 
 def test_pack_collator_accepts_no_model_that_it_gets_wrong():
     packing = [cells[-1] for cells in ROWS.values() if len(cells) > 1]
-    assert {cell.partition(":")[0] for cell in packing} == {"right", "**refused**"}
+    assert {cell.partition(":")[0] for cell in packing} == {"OK", "**refused**"}
 
 
 def test_a_mask_that_overrides_the_sliding_window_is_seen():
@@ -49,9 +49,7 @@ def test_check_fails_on_a_wrong_cell_and_one_column_is_made_again(
 ):
     page = tmp_path / "models.md"
     monkeypatch.setattr(model_table, "PAGE", page)
-    page.write_text(
-        model_table.with_rows(TEXT, ROWS | {"gpt2": ["right"] * 4}), "utf-8"
-    )
+    page.write_text(model_table.with_rows(TEXT, ROWS | {"gpt2": ["OK"] * 4}), "utf-8")
     left = ["gpt2", "--column", "Left padding"]
     assert model_table.main([*left, "--check"]) == 1
     assert page.read_text("utf-8") != TEXT

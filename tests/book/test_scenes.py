@@ -59,15 +59,15 @@ class Numbers(IterableDataset):
 
     def __iter__(self):
         worker, samples = get_worker_info(), range(12)
-        if self.takes == "by both":
+        if self.takes == "ranks and workers":
             samples = samples[self.rank :: self.ranks]
-        if self.takes != "no share":
+        if self.takes != "nobody":
             samples = samples[worker.id :: worker.num_workers]
         return ((worker.id, sample) for sample in samples)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only fork starts workers quickly")
-@pytest.mark.parametrize("takes", ["no share", "by worker", "by both"])
+@pytest.mark.parametrize("takes", ["nobody", "workers", "ranks and workers"])
 def test_the_shares_are_those_of_real_workers(takes):
     scene = scenes(StreamShares())["2", "2", takes]
     times = [0] * 12
@@ -80,7 +80,7 @@ def test_the_shares_are_those_of_real_workers(takes):
         for _, sample in came:
             times[sample] += 1
     assert row(scene, "times") == [f"{n}×" for n in times]
-    assert bool(scene.select(".pw-good")) == (takes == "by both")
+    assert bool(scene.select(".pw-good")) == (takes == "ranks and workers")
 
 
 def test_a_restart_loses_the_buffer_unless_the_streams_state_is_saved():

@@ -197,6 +197,7 @@ def test_progress_lasts_is_shared_by_tabs_and_can_be_reset(page, address):
     solve(page, "masked_max")
     answer(page, 2)
     answer(page, 3)
+    answer(page, 3, right=False)  # reading another choice's reason costs nothing
     expect(mark).to_have_text("✓")
     total = len(_EXERCISES) + sum(map(len, quizzes().values()))
     expect(foot).to_contain_text(f"5 of {total} answers right")

@@ -16,6 +16,8 @@ def test_the_filter_finds_a_model_by_its_usual_spelling(page, site, address):
     box.fill("GPT-Neo")
     expect(names).to_have_text(["gpt_neo", "gpt_neox", "gpt_neox_japanese"])
     expect(status).to_have_text("3 tested, 0 not tested")
+    box.fill("meta-llama/Llama-3.1-8B")
+    expect(names).to_have_text(["llama"])
     box.fill("musicgen")
     expect(names).to_have_text(["musicgen", "musicgen_melody"])
     expect(status).to_have_text("0 tested, 2 not tested")

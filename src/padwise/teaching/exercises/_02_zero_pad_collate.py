@@ -197,7 +197,8 @@ EXERCISES = [
                 ),
                 Wrong(
                     "ids != -1",
-                    "Looking for -1 finds the pads only if the pad value is -1.",
+                    "This mask is True on the pads too. A test of the values finds "
+                    "the pads only if it looks for the pad value that was used.",
                 ),
                 Wrong(
                     "torch.arange(ids.shape[1]) <= lengths[:, None]",

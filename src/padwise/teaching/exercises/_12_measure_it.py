@@ -110,5 +110,16 @@ EXERCISES = [
                 right=["(sum(seconds) - seconds[0])"],
             ),
         ],
+        typed_only=[
+            Gap(
+                "float: return ___",
+                Wrong(
+                    "float(sum(m.sum() / s for m, s in zip(masks[1:], seconds[1:]))) "
+                    "/ len(masks[1:])",
+                    "A mean of each step's speed gives a short step too much weight. "
+                    "Divide all the tokens by all the seconds.",
+                ),
+            ),
+        ],
     ),
 ]

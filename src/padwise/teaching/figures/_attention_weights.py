@@ -46,4 +46,7 @@ def _view(tokens: list[str], real: torch.Tensor, weights: torch.Tensor) -> list[
             shares = [f"{weight:.0%}" for weight in row]
             rows.append([(token, True), *zip(shares, flags, strict=True)])
     wasted = weights[real][:, ~real].sum(dim=1).mean()
-    return [rows, "Each row sums to 100%", f"Attention spent on padding: {wasted:.0%}"]
+    note = f"Attention spent on padding: {wasted:.0%}"
+    if real.all():
+        note = "The longest sample has no padding, so the mask changes nothing."
+    return [rows, "Each row sums to 100%", note]

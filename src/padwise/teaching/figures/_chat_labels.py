@@ -75,7 +75,10 @@ class ChatLabels(Scenes):
             return self._words[i], i in self._answers | self._ends or "wrong"
 
         grid = cells([[cell(i) for i in turn] for turn in self._turns])
-        key = "Filled: trained on. Outlined: only read. Hatched: cut off."
+        key = (
+            "Blue: trained on, and rightly. Red: trained on by mistake. Outlined: "
+            "only read. Hatched: cut off."
+        )
         return [wrapped(grid), block(key, "pw-note"), self._verdict(trained)]
 
     def _verdict(self, trained: set[int]) -> Picture:
@@ -83,11 +86,13 @@ class ChatLabels(Scenes):
         if not trained:
             return outcome("No label is left, so this chat teaches nothing.", False)
         if trained - self._answers - self._ends:
-            return outcome(f"{count}: it learns to write the questions too.", False)
-        if max(trained) not in self._ends:
-            return outcome(
-                f"{count}: it does not learn to stop after an answer.", False
-            )
-        if self._answers - trained:
-            return outcome(f"{count}: the second answer is lost.", False)
-        return outcome(f"{count}: it learns each answer, and to stop after it.", True)
+            words = "it learns to write the whole chat, not only its answers"
+        elif not trained & self._ends:
+            words = "no <end> has one, so it does not learn to stop"
+        elif self._answers - trained:
+            words = "the second answer is lost"
+        elif self._ends - trained:
+            words = "the second answer has lost its <end>"
+        else:
+            return outcome(f"{count}: it learns each answer, and to stop.", True)
+        return outcome(f"{count}: {words}.", False)

@@ -18,9 +18,10 @@ const TOKEN_CLASSES = [null, "c1", "s2", "k", "mi"];
 
 // A line that wraps goes on to the right of its own indent.
 function codeLine(line) {
-  const pieces = line.split(TOKEN).map((text, i) => {
+  const pieces = line.split(TOKEN).flatMap((text, i) => {
     const name = TOKEN_CLASSES[i % TOKEN_CLASSES.length];
-    return text && name ? h("span", { class: name }, text) : (text ?? "");
+    if (text && name) return [h("span", { class: name }, text)];
+    return (text ?? "").split(/(?<=[([,])/).flatMap((piece, j) => (j ? [h("wbr", {}), piece] : [piece])); // where it may wrap
   });
   return h("span", { class: "pw-line", style: `--indent:${line.search(/[^ ]|$/)}` }, ...pieces);
 }

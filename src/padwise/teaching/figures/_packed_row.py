@@ -27,7 +27,7 @@ class PackedRow(Scenes):
         super().__init__(
             "Two samples in one row",
             Control("Mask", {"one triangle": False, "block mask": True}),
-            Control("Positions", {"count on": False, "restart": True}),
+            Control("Positions", {"continue": False, "restart": True}),
         )
 
     @torch.no_grad()
@@ -78,5 +78,6 @@ def _verdict(has_blocks: bool, restarts: bool) -> Picture:
     if not restarts:
         faults.append("does not start at position 0")
     if faults:
-        return outcome(f"The second sample {', and '.join(faults)}.", False)
+        more = " Half a fix can be worse than none." if has_blocks else ""
+        return outcome(f"The second sample {', and '.join(faults)}.{more}", False)
     return outcome("Each sample gets the answer that it gets alone.", True)

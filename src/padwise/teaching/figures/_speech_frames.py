@@ -25,7 +25,7 @@ class SpeechFrames(Scenes):
         from transformers import AutoConfig
 
         self._config: Any = AutoConfig.from_pretrained(SPEECH)
-        lengths = {f"{ms / 1000:.2f} s": ms * _RATE // 1000 for ms in _MILLISECONDS}
+        lengths = {f"{ms / 1000:.2f}\xa0s": ms * _RATE // 1000 for ms in _MILLISECONDS}
         self._width = max(lengths.values())
         super().__init__(
             "From a waveform to frames to letters",
@@ -47,7 +47,10 @@ class SpeechFrames(Scenes):
         return [
             _waveform(length, self._width),
             _row(frames, f"2. Frames: {real} of {width} are real"),
-            _row(_letters(given, mask), f"3. Letters: {_WORD} over {given} frames"),
+            _row(
+                _letters(given, mask),
+                f"3. Letters: {_WORD} over {given} frames (· is a gap)",
+            ),
             self._verdict(self._loss(given), self._loss(real), given == real),
         ]
 

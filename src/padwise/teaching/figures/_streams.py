@@ -17,12 +17,14 @@ class StreamShares(Scenes):
     """Each worker of each rank reads its own copy of the stream."""
 
     def __init__(self) -> None:
-        takers = {"no share": (), "by worker": ("worker",)}
+        takers = {"nobody": (), "workers": ("worker",)}
         super().__init__(
             "Who reads which sample of a stream",
             Control("Ranks", {"1": 1, "2": 2}, start=1),
             Control("Workers in each", {"1": 1, "2": 2, "3": 3}, start=1),
-            Control("The stream takes", takers | {"by both": ("rank", "worker")}),
+            Control(
+                "Divided among", takers | {"ranks and workers": ("rank", "worker")}
+            ),
         )
 
     def draw(self, ranks: int, workers: int, divides: tuple[str, ...]) -> list[Picture]:
@@ -32,7 +34,8 @@ class StreamShares(Scenes):
                 share = _SAMPLES[rank::ranks] if "rank" in divides else _SAMPLES
                 share = share[worker::workers] if "worker" in divides else share
                 readers[f"R{rank} W{worker}"] = share
-        return _tally(readers, "R is a rank, and W is one of its workers.")
+        key = "R is a rank, the process for one GPU. W is a worker that loads for it."
+        return _tally(readers, key)
 
 
 class StreamRestart(Scenes):
@@ -102,9 +105,9 @@ def _tally(readers: Mapping[str, Sequence[int]], note: str) -> list[Picture]:
     lost = sum(times[sample] == 0 for sample in _SAMPLES)
     repeated = sum(times[sample] > 1 for sample in _SAMPLES)
     if lost:
-        words = f"{lost} of the {len(_SAMPLES)} samples never come."
+        words = f"Lost: {lost} of the {len(_SAMPLES)} samples."
     elif repeated:
-        words = f"{repeated} of the {len(_SAMPLES)} samples come more than once."
+        words = f"Repeated: {repeated} of the {len(_SAMPLES)} samples."
     else:
         words = "Every sample comes exactly once."
     return [cells(rows, note=note), outcome(words, not lost and not repeated)]

@@ -49,7 +49,7 @@ def with_rows(page: str, rows: Rows) -> str:
     parts = [
         page.partition(GENERATED)[0] + GENERATED,
         f"{version_line()} Of its {len(rows)} causal architectures, {len(built)} could "
-        "be built. Right padding is right for {}, left padding for {}, left padding "
+        "be built. Right padding is OK for {}, left padding for {}, left padding "
         "with positions for {}, and packing for {}.".format(*counts),
         _table(["Model type", *COLUMNS], built),
         "## Not tested",

@@ -49,6 +49,8 @@ parts:
         title: 18. Check your training script
       - file: book/19-train-without-padding
         title: 19. Train without padding
+      - file: book/your-own-work
+        title: Your own work
   - caption: Reference
     chapters:
       - file: book/errors
@@ -57,3 +59,4 @@ parts:
       - file: book/api
         title: The API
       - file: book/workshop
+      - file: book/instructor-notes

@@ -2,17 +2,15 @@
 
 import re
 from collections.abc import Iterator
-from html import escape
-from pathlib import Path
 from typing import Any
 
-import api_html
 from sphinx.application import Sphinx
 from sphinx.domains.python import ObjectEntry
 from sphinx.environment import BuildEnvironment
 
-from padwise._workshop.api_objects import LISTED, api_objects, listed
-from padwise._workshop.copies import linked_sources
+from padwise._reference import api_html
+from padwise._reference.api_objects import LISTED, api_objects, listed
+from padwise._reference.copies import linked_sources
 
 INDEX = "book/api"
 LIST = re.compile(f"(?:{LISTED.pattern}\n)+", re.M)
@@ -55,7 +53,7 @@ def pages(app: Sphinx) -> Iterator[tuple[str, dict[str, str], str]]:
         context = {
             "title": item.name,
             "description": f"{item.short_name}: {api_html.plain_text(item.summary)}",
-            "body": api_html.object_page(item, lesson_link(app.env, item.lesson)),
+            "body": api_html.object_page(item),
         }
         yield f"{INDEX}/{item.name}", context, "page.html"
     for path in linked_sources().values():
@@ -65,15 +63,6 @@ def pages(app: Sphinx) -> Iterator[tuple[str, dict[str, str], str]]:
             "body": api_html.source_page(path),
         }
         yield f"{INDEX}/source-of-{path.stem}", context, "page.html"
-
-
-def lesson_link(environment: BuildEnvironment, target: str) -> str:
-    file, mark, anchor = target.partition("#")
-    page = Path(file).stem
-    title = escape(environment.titles[f"book/{page}"].astext())
-    if title[0].isdigit():
-        title = f"Chapter {title}"
-    return f'<a href="../{page}.html{mark}{anchor}">{title}</a>'
 
 
 def list_names(app: Sphinx, environment: BuildEnvironment) -> None:

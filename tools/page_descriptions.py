@@ -35,6 +35,10 @@ DESCRIPTIONS = {
         "For instructors: plans, slides and offline set-up for a workshop on batching "
         "variable-length data."
     ),
+    "book/instructor-notes": (
+        "For each chapter: objectives, minutes, speaker notes, and the solutions with "
+        "the wrong answers to expect."
+    ),
     "search": "Search the Padwise book and its error index, by words or by traceback.",
 }
 

@@ -6,7 +6,7 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-from padwise._workshop.copies import notebooks, reader_copy
+from padwise._reference.copies import notebooks, reader_copy
 
 COLAB_BRANCH = "colab"  # Colab opens notebooks from a GitHub branch, not from a site
 _NAME = r"([\w-]+/[\w.-]+?)(?:\.git)?/?"

@@ -7,6 +7,7 @@ import sys
 import tempfile
 
 SOURCE = ""  # the published notebook names its own revision here
+OLDEST = []  # a reader's copy names the oldest padwise that can run it
 
 if not any(importlib.metadata.distributions(name="padwise")):
     assert SOURCE, "Install padwise first: the project's README says how."
@@ -20,3 +21,9 @@ if not any(importlib.metadata.distributions(name="padwise")):
     done = subprocess.run(install, capture_output=True, text=True, errors="replace")
     assert done.returncode == 0, done.stderr
     importlib.invalidate_caches()
+
+installed = importlib.metadata.version("padwise")
+assert [int(number) for number in installed.split(".")] >= OLDEST, (
+    f"padwise {installed} is too old for this notebook. Install today's version with "
+    "pip install --upgrade, and restart the kernel."
+)

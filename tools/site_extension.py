@@ -17,6 +17,8 @@ from sphinx.application import Sphinx
 from sphinx.util import logging
 
 from padwise._check.errors.index import entries
+from padwise._reference import error_html
+from padwise._workshop.kit import fill_in
 from padwise._workshop.slides import slides
 from padwise.teaching._assets import has_pictures, page_script, styles
 
@@ -28,6 +30,7 @@ SCRIPTS = {
     "book/models": ["models.js"],
     "search": SEARCH,
 }
+INSTALL = re.compile(r"<!-- install(?: ([\w,]*))? -->")  # it may name extras
 DEEP_LINK = re.compile(r"\[([^][]+)\]\(errors\.md#([\w.-]+)\)")
 
 
@@ -55,14 +58,16 @@ def more_pages(app: Sphinx) -> Iterator[tuple[str, dict[str, Any], str]]:
 
 
 def outdated_pages(app: Sphinx, *changes: Any) -> list[str]:
-    return ["book/errors"]  # Sphinx cannot see a change to its entries
+    # Sphinx cannot see a change to what these are filled with.
+    return ["book/errors", "book/instructor-notes", "book/workshop"]
 
 
 def fill_page(app: Sphinx, page: str, source: list[str]) -> None:
+    source[0] = fill_in(source[0])
     if page in ("book/api", "book/errors"):  # this note is for JupyterLab's readers
         source[0] = re.sub(r"> \*\*The site fills this page in.*", "", source[0])
     if page == "book/errors":
-        source[0] = source[0].replace("<!-- entries -->", error_index.outline())
+        source[0] = source[0].replace("<!-- entries -->", error_html.outline())
         source[0] = source[0].replace("<!-- search -->", site_search.FINDER)
     # A notebook needs this link, but the site has it in its header.
     source[0] = source[0].replace(" Have a traceback? [Find its fix](errors.md).", "")
@@ -86,7 +91,7 @@ def edit_page(app: Sphinx, page: str, template: str, context: Any, tree: Any) ->
     if has_pictures(context["body"]):
         app.add_css_file("padwise.css", priority=900)  # after the theme's
         app.add_js_file("padwise.js", loading_method="defer")
-    body = context["body"].replace("<!-- install -->", install_line())
+    body = INSTALL.sub(lambda mark: install_line(mark[1] or ""), context["body"])
     context["body"] = narrow_screens.mark(body)
 
 

@@ -9,13 +9,13 @@ from collections.abc import Iterator
 from importlib.resources import files
 from typing import Any, NamedTuple
 
-import api_html
 from docutils import nodes
 from sphinx.environment import BuildEnvironment
 
 from padwise._check.errors import lookup, ranker, tracebacks
 from padwise._check.errors.index import Entry, entries
-from padwise._workshop.api_objects import EXAMPLE, api_objects
+from padwise._reference import api_html
+from padwise._reference.api_objects import EXAMPLE, api_objects
 
 _FINDER = """\
 <div class="error-finder">
@@ -88,7 +88,9 @@ def _searchable(key: str, entry: Entry) -> dict[str, Any]:
 
 def _places(environment: BuildEnvironment) -> Iterator[tuple[Place, str]]:
     """Each place, with the text by which it is found."""
-    for page in sorted(environment.found_docs - {"book/errors"}):
+    for page in sorted(
+        environment.found_docs - {"book/errors", "book/instructor-notes"}
+    ):
         tree = environment.get_doctree(page)
         page_title = environment.titles[page].astext()
         for section in tree.findall(nodes.section):

@@ -16,7 +16,7 @@ def _arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser("padwise", description="Get ready for a workshop.")
     commands = parser.add_subparsers(dest="command", required=True)
     commands.add_parser(
-        "workshop", help="write the notebooks to DIR, and download the models into it"
+        "workshop", help="write or update the notebooks in DIR, and add the models"
     ).add_argument("folder", metavar="DIR", type=Path)
     doctor = commands.add_parser(
         "doctor", help="check this computer, and the workshop in DIR (by default, here)"

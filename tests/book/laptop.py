@@ -29,7 +29,7 @@ FETCH_MODELS = "from padwise.teaching import _models, setup; setup(*_models.FILE
 # The command, on a laptop that has nothing with which the site is built.
 WITHOUT_THE_SITES_TOOLS = """
 import sys
-for name in ("sphinx", "docutils", "markdown_it", "tensorflow", "lightning"):
+for name in ("sphinx", "docutils", "tensorflow", "lightning"):
     sys.modules[name] = None
 from padwise.__main__ import main
 sys.exit(main())

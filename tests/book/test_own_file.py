@@ -6,7 +6,9 @@ import re
 from random import Random
 
 import pytest
+from IPython.core.interactiveshell import InteractiveShell
 
+from padwise import teaching
 from padwise.teaching import read_texts
 
 TEXTS = ["Good, but slow; fine", 'She said "no"', "NA", "null", "007", "a\tb", "It's"]
@@ -67,19 +69,7 @@ ADVICE = {
         'encoding="cp1252"',
         ["café"],
     ),
-    "cp932": (
-        "id,text\n1,日本語\n".encode("cp932"),
-        "encoding",
-        'encoding="cp932"',
-        ["日本語"],
-    ),
     "utf-16": (CLEAN.encode("utf-16"), "encoding", 'encoding="utf-16"', TEXTS),
-    "utf-16, no mark": (
-        CLEAN.encode("utf-16-le"),
-        "encoding",
-        'encoding="utf-16-le"',
-        TEXTS,
-    ),
     "one column": ("text\na, b, c\nd\n", "no separator", r'sep="\t"', ["a, b, c", "d"]),
     "one column, in quotes": (
         'text\n"a, b"\nd\n',
@@ -93,36 +83,18 @@ ADVICE = {
         r'sep="\t"',
         ["at two"],
     ),
-    "R's row names": (
-        '"text","label"\n"1","a, b",0\n"2","c",1\n',
-        "as from R",
-        "skiprows=1, names=['row name', 'text', 'label']",
-        ["a, b", "c"],
-    ),
-    "a separator at the end": (
-        "text,label\na,0,\nb,1,\n",
-        "one cell more",
-        "skiprows=1, names=['text', 'label', 'extra']",
-        ["a", "b"],
-    ),
     "a quote left open": (
         'id,text\n1,"a\n2,b\n',
-        "stray quote",
+        "A quote opens",
         "quoting=3",
         ['"a', "b"],
     ),
-    "a quoted word": ('id,text\n1,"a" b\n', "stray quote", "quoting=3", ['"a" b']),
+    "a quoted word": ('id,text\n1,"a" b\n', "A quote opens", "quoting=3", ['"a" b']),
     "two stray quotes": (
         'id,text\n1,a\n2,"b\n3,c\n4,d"\n',
         "merged several rows into row 3",
         "quoting=3",
         ["a", '"b', "c", 'd"'],
-    ),
-    "backslashes": (
-        'id,text\n1,"a \\"b\\" c"\n',
-        "stray quote",
-        r'escapechar="\\"',
-        ['a "b" c'],
     ),
     "paragraphs like rows": (
         'id,text\n1,"a\n2, c"\n',
@@ -146,7 +118,7 @@ def test_the_advice_works_to_the_letter(content, cause, advice, texts):
     with pytest.raises(ValueError, match=cause) as error:
         read(content)
     assert all(part in str(error.value) for part in advice.split(", ", 1))
-    assert len(str(error.value)) < 400
+    assert len(str(error.value)) < 260
     assert read(content, **eval(f"dict({advice})")) == texts
 
 
@@ -187,10 +159,10 @@ def test_a_message_names_the_setting_that_only_the_reader_knows(
             "Row 2 has only 2.*double quotes",
             'id,text,y\n1,"a\nb",0\n',
         ),
-        ("id,text\n1,a\nThe end\n", "Row 3 has only 1.*delete it", "id,text\n1,a\n"),
-        ("text,text\na,b\n", "Two columns.*Rename", "text,other\na,b\n"),
+        ("id,text\n1,a\nThe end\n", "Row 3 has only 1", "id,text\n1,a\n"),
+        ("text,text\na,b\n", "needs one column", "text,other\na,b\n"),
         ("id,text\n", "is empty", "id,text\n1,a\n"),
-        ("", "is empty", "id,text\n1,a\n"),
+        ("", "not a header", "id,text\n1,a\n"),
     ],
 )
 def test_a_fault_in_the_file_is_located(content, message, fixed):
@@ -226,5 +198,20 @@ def test_the_second_header_of_joined_files_is_not_a_text(encoding):
 
 
 def test_a_file_that_stops_inside_a_text_is_called_so():
-    with pytest.raises(ValueError, match="stops in the middle of a text"):
+    with pytest.raises(ValueError, match="does not close"):
         read('id,text\n1,"a, b"\n2,"c d')
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "read_texts('lost.csv', 'text')",
+        "read_texts(empty, 'text')",
+        "load_tokenizer('a/b')",
+    ],
+)
+def test_a_notebook_shows_the_advice_with_no_traceback(call, monkeypatch, capsys):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    shell = InteractiveShell(user_ns={**vars(teaching), "empty": io.StringIO()})
+    assert shell.run_cell(call).error_in_exec
+    assert len(capsys.readouterr().out.strip().splitlines()) == 1

@@ -7,7 +7,6 @@ import sys
 import pytest
 
 from padwise.__main__ import main
-from padwise._workshop.folder import chapters, other_files
 
 
 @pytest.fixture(autouse=True)
@@ -24,9 +23,8 @@ def folder(laptop, tmp_path, monkeypatch):
     Its model files are links: to change one, use `rewrite`.
     """
     copy = tmp_path / "José's $HOME 1"
-    for name in [*chapters(), *other_files()]:
-        (copy / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy(laptop.workshop / name, copy / name)
+    theirs = shutil.ignore_patterns("models", ".solved", "my_*", "__pycache__", "*logs")
+    shutil.copytree(laptop.workshop, copy, ignore=theirs)
     shutil.copytree(
         laptop.workshop / "models",
         copy / "models",

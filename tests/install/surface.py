@@ -19,9 +19,9 @@ from docutils.nodes import make_id
 import padwise
 from padwise.__main__ import main
 from padwise._check.errors.index import entries
-from padwise._workshop.api_objects import api_objects
-from padwise._workshop.copies import linked_sources
-from padwise._workshop.error_page import sections
+from padwise._reference.api_objects import api_objects
+from padwise._reference.copies import linked_sources
+from padwise._reference.error_html import sections
 from padwise.teaching.exercises import _EXERCISES
 from padwise.teaching.figures._quiz import quizzes
 

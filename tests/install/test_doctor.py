@@ -39,9 +39,8 @@ def packages(tmp_path, monkeypatch):
 
 
 def test_a_slow_laptop_is_given_more_time(folder, packages, padwise, advised):
-    """It has no TensorFlow, and its folder is from before the reference pages."""
+    """It has no TensorFlow."""
     (packages / "tensorflow.py").write_text("raise ImportError('no TensorFlow')")
-    shutil.rmtree(folder / "reference")
     code, printed = padwise("doctor", folder, "--timeout", "1e-9")
     slow = re.findall(r"FAIL  (\w+): no answer", printed)
     assert code == 1 and slow == ["kernel", "models", "worker"]
@@ -52,9 +51,6 @@ def test_a_slow_laptop_is_given_more_time(folder, packages, padwise, advised):
     code, printed = padwise(*again[:-1], NO_LIMIT)
     assert code == 0 and printed.endswith("This computer is ready.\n"), printed
     assert "note  TensorFlow" in printed and "Only chapter 6" in printed
-    assert "note  reference" in printed
-    padwise(*advised(printed)[0])
-    assert checks.reference(folder)
 
 
 def test_in_the_checkout_the_workshop_gets_a_folder_of_its_own(
@@ -86,32 +82,9 @@ def test_missing_notebooks_are_written_again(lost, folder, padwise, advised):
     for path in folder.glob(lost):
         path.unlink()
     what, fix = problem(checks.notebooks, folder)
-    assert re.search("not a workshop|lacks 03-.*, 07-masks.ipynb$", what)
+    assert re.search("not a workshop|version: 03-.*, 07-masks.ipynb$", what)
     assert padwise(*advised(fix)[0])[0] == 0
     assert checks.notebooks(folder)
-
-
-def test_a_notebook_that_was_cut_short_is_named(folder, padwise, advised):
-    os.truncate(folder / "index.ipynb", 100)
-    what, fix = problem(checks.notebooks, folder)
-    assert what == "JupyterLab cannot open index.ipynb" and "Rename" in fix
-    (folder / "index.ipynb").rename(folder / "mine")
-    padwise(*advised(fix)[0])
-    assert checks.notebooks(folder)
-
-
-@pytest.mark.parametrize(
-    ("name", "size"), [("slides.html", 20_000), ("source/pad.py", 0)]
-)
-def test_another_file_that_was_cut_short_is_named(name, size, folder, padwise, advised):
-    os.truncate(folder / name, size)
-    what, fix = problem(checks.reference, folder)
-    assert what == f"cut short: {name}" and "Rename" in fix
-    _, printed = padwise("workshop", folder)
-    assert f"cut short: {name}" in printed and "Ready" not in printed
-    (folder / name).rename(folder / "mine")
-    assert "Ready" in padwise(*advised(fix)[0])[1]
-    assert checks.reference(folder)
 
 
 def test_weights_of_full_size_that_end_in_zeros_are_replaced(
@@ -120,7 +93,7 @@ def test_weights_of_full_size_that_end_in_zeros_are_replaced(
     path = folder / BERT / "model.safetensors"
     whole = path.read_bytes()
     rewrite(path, whole[:-5000] + bytes(5000))
-    what, fix = problem(checks.models, folder, NO_LIMIT)
+    what, fix = problem(checks.model_files, folder, NO_LIMIT)
     assert "model.safetensors" in what
     padwise(*advised(fix)[0])
     assert path.read_bytes() == whole
@@ -168,16 +141,9 @@ def test_a_read_only_folder_is_left_for_another(folder, padwise, advised, monkey
 def test_a_damaged_or_missing_model_file_is_named(folder, rewrite, advised):
     rewrite(folder / BERT / "model.safetensors", b"cut short")
     (folder / "models/distilgpt2/merges.txt").unlink()
-    what, fix = problem(checks.models, folder, NO_LIMIT)
-    assert "model.safetensors is damaged" in what and "merges.txt is missing" in what
+    what, fix = problem(checks.model_files, folder, NO_LIMIT)
+    assert "model.safetensors" in what and "merges.txt" in what
     assert advised(fix) == [["workshop", str(folder)]]
-
-
-def test_only_a_model_that_fails_to_load_is_to_be_deleted(folder, rewrite):
-    rewrite(folder / BERT / "config.json", b'{"vocab_size": 30522, "model_type": "?"}')
-    what, fix = problem(checks.models, folder, NO_LIMIT)
-    assert what.startswith(f"{(folder / BERT).resolve()} does not load")
-    assert fix.startswith("Delete that folder")
 
 
 def test_an_old_package_is_not_a_damaged_model(folder, packages, advised):
@@ -189,13 +155,13 @@ def test_an_old_package_is_not_a_damaged_model(folder, packages, advised):
     (install,) = advised(fix)
     names = [word.partition(">=")[0] for word in install]
     assert "has 1.0" in what and names == ["pip", "install", "datasets", "transformers"]
-    what, fix = problem(checks.models, folder, NO_LIMIT)
+    what, fix = problem(checks.model_files, folder, NO_LIMIT)
     assert "not tried" in what and advised(fix) == [["pip", "install", install[-1]]]
 
 
 def test_a_missing_package_is_not_a_damaged_model(folder, packages, advised):
     (packages / "transformers.py").write_text("import a_lost_package")
-    what, fix = problem(checks.models, folder, NO_LIMIT)
+    what, fix = problem(checks.model_files, folder, NO_LIMIT)
     assert "a_lost_package" in what and "Delete" not in fix
     assert advised(fix) == [["pip", "install", "transformers"]]
 

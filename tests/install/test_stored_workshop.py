@@ -14,9 +14,6 @@ import pytest
 from chapter_plugin import code_cells
 from nbclient import NotebookClient
 
-from padwise._workshop.folder import chapters as todays_chapters
-from padwise._workshop.folder import chapters_needed
-
 STORED = Path(__file__).with_name("workshop-format-1")
 QUICK_CHAPTERS = ("index", "09")  # they load no model
 FINDS_THE_MODELS = """
@@ -77,11 +74,3 @@ def test_every_import_and_call_in_the_old_chapters_still_fits(chapters):
                     inspect.signature(ours[name]).bind_partial(*node.args, **keywords)
                     calls += 1
     assert calls > 100
-
-
-def test_a_folder_needs_only_the_chapters_of_its_own_release(tmp_path):
-    numbered = [name for name in todays_chapters() if name[:2].isdigit()]
-    for size in (12, 17, len(numbered)):
-        for name in numbered[:size]:
-            (tmp_path / name).touch()
-        assert sorted(chapters_needed(tmp_path)) == [*numbered[:size], "index.ipynb"]

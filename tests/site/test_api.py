@@ -10,7 +10,7 @@ import pytest
 from bs4 import BeautifulSoup
 
 import padwise
-from padwise._workshop.api_objects import api_objects, named_items
+from padwise._reference.api_objects import api_objects, named_items
 
 OBJECTS = api_objects()
 WITH_MEMBERS = [item for owner in OBJECTS for item in (owner, *owner.members)]

@@ -102,7 +102,7 @@ def go(deck, address):
 
 
 def test_a_clicker_gives_the_whole_deck_with_a_control_in_focus(deck):
-    places = [f"#{number}" for number in range(1, 20)]
+    places = [f"#{number}" for number in range(1, 24)]
     for vote in ("#5", "#10"):
         places.insert(places.index(vote) + 1, f"{vote}-answer")
     for keys, route in [(FORWARD, places), (BACKWARD, places[::-1])]:
@@ -110,7 +110,7 @@ def test_a_clicker_gives_the_whole_deck_with_a_control_in_focus(deck):
             press(deck, "Tab", keys[click % 4])
             address, text = deck.evaluate("[location.hash, document.body.innerText]")
             assert address == expected
-            assert f"{expected[1:].removesuffix('-answer')} / 19" in text
+            assert f"{expected[1:].removesuffix('-answer')} / 23" in text
 
 
 def test_no_key_of_a_clicker_changes_a_control(deck):
@@ -166,7 +166,7 @@ def test_a_cut_moves_by_key_and_by_mouse_on_a_scaled_slide(deck):
 
 
 def test_a_vote_hides_its_answer_until_the_next_click(deck):
-    votes = {5: ["lambda\nfails", "partial\nworks", "Pickling"], 10: ["ignored too"]}
+    votes = {5: ["fails", "works"], 10: ["ignored too"]}
     for number, answers in votes.items():
         go(deck, number)
         for key, visible in [("Tab", False), ("PageDown", True), ("PageUp", False)]:
@@ -180,7 +180,7 @@ def test_the_address_remembers_the_slide(deck):
     go(deck, 5)
     press(deck, "PageDown")
     deck.reload()
-    assert place(deck) == "#5-answer" and "PicklingError" in shown(deck)
+    assert place(deck) == "#5-answer" and "fails" in shown(deck)
     go(deck, "nonsense")
     assert place(deck) == "#1"
 
@@ -194,6 +194,30 @@ def test_every_slide_fits_in_every_state_and_has_no_small_text(deck):
         states += result["states"]
         press(deck, "PageDown")
     assert states > 60
+
+
+def test_each_slide_has_notes_that_a_key_shows(deck):
+    for _ in range(25):  # a vote takes two clicks
+        note = deck.locator(".current aside")
+        assert not note.is_visible()
+        press(deck, "n")
+        assert note.is_visible() and len(note.inner_text()) > 60
+        press(deck, "n", "PageDown")
+
+
+def test_the_slides_turn_in_a_frame_as_jupyterlab_shows_them(browser):
+    page, problems = browser.new_page(offline=True), []
+    page.on("pageerror", lambda error: problems.append(error))
+    page.set_content("<iframe sandbox=allow-scripts></iframe>")
+    page.locator("iframe").evaluate(
+        """(frame, html) =>
+        frame.src = URL.createObjectURL(new Blob([html], { type: "text/html" }))""",
+        slides(),
+    )
+    frame = page.frame_locator("iframe")
+    frame.get_by_role("button", name="Next").click()
+    assert "rectangle" in frame.locator(".current").inner_text() and problems == []
+    page.close()
 
 
 def test_a_slide_scales_to_the_screen(deck):

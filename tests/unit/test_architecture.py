@@ -16,6 +16,7 @@ PARTS = [
     "_check",
     "integrations",
     "teaching",
+    "_reference",
     "_workshop",
     "__main__",
 ]

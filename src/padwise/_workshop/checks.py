@@ -10,22 +10,17 @@ from pathlib import Path
 import torch
 
 from padwise import PadCollator, check_workers
-from padwise._workshop import commands
+from padwise._workshop import commands, models
 from padwise._workshop.folder import (
     Problem,
     another_folder,
-    chapters_needed,
-    cut_short,
+    chapters,
     is_workshop,
     listed,
-    models_needed,
-    other_files,
     require_writable,
     run,
-    unreadable_notebooks,
 )
-from padwise._workshop.model_files import damaged_files
-from padwise.teaching._models import FILES, missing_files, model_folder
+from padwise.teaching._models import FILES, model_folder
 
 _KERNEL = """
 import sys
@@ -35,19 +30,6 @@ code = f"import sys; assert sys.prefix == {sys.prefix!r}, 'it runs another Pytho
 reply = client.execute_interactive(code, output_hook=id)["content"]
 manager.shutdown_kernel(now=True)
 sys.exit(reply.get("evalue"))
-"""
-_MODELS = """
-import os, sys
-from transformers import AutoModel, AutoTokenizer, BertModel, GPT2Model
-for folder in sys.argv[1:]:
-    try:
-        AutoTokenizer.from_pretrained(folder)
-        if os.path.exists(os.path.join(folder, "model.safetensors")):
-            AutoModel.from_pretrained(folder)
-    except (ImportError, MemoryError):
-        raise
-    except Exception as error:
-        sys.exit(f"{folder} does not load ({type(error).__name__})")
 """
 _NEW_ENVIRONMENT = "\n      If that does not help, install again in a new environment."
 
@@ -60,21 +42,20 @@ def notebooks(folder: Path) -> str:
     if not is_workshop(folder):
         raise _not_a_workshop(folder)
     require_writable(folder)
-    again = commands.padwise("workshop", folder)
-    names = chapters_needed(folder)
-    if missing := [name for name in names if not (folder / name).exists()]:
-        raise Problem(f"{folder} lacks {listed(missing)}", run(again))
-    if unreadable := unreadable_notebooks(folder):
+    require("markdown-it-py", "pygments")
+    from padwise._workshop.update import changes
+
+    if due := [change.name for change in changes(folder)]:
         raise Problem(
-            f"JupyterLab cannot open {listed(unreadable)}",
-            run(again, first="Rename each, to keep what is in it"),
+            f"missing, damaged or from an earlier version: {listed(due)}",
+            run(commands.padwise("workshop", folder)) + "\n      It keeps your work.",
         )
-    if locked := [name for name in names if not os.access(folder / name, os.W_OK)]:
+    if locked := [x for x in chapters() if not os.access(folder / x, os.W_OK)]:
         raise Problem(
             f"these are read-only, so your work cannot be saved: {listed(locked)}",
             "Allow writing to them, in the file manager's Properties or Get Info.",
         )
-    return f"all {len(names)} are in {folder}, and can be saved"
+    return f"all {len(chapters())} are up to date in {folder}, and can be saved"
 
 
 def _not_a_workshop(folder: Path) -> Problem:
@@ -101,15 +82,6 @@ def _not_a_workshop(folder: Path) -> Problem:
     return Problem(what, run(*steps))
 
 
-def reference(folder: Path) -> str:
-    again = commands.padwise("workshop", folder)
-    if missing := [name for name in other_files() if not (folder / name).exists()]:
-        raise Problem(f"{folder} lacks {listed(missing)}", run(again))
-    if cut := cut_short(folder):
-        raise Problem(f"cut short: {listed(cut)}", run(again, first="Rename each"))
-    return "the error index, the cheat sheet, the API and the slides are there"
-
-
 def versions() -> str:
     if unmet := _unmet_requirements():
         what = "; ".join(f"needs {need}, has {has}" for need, has in unmet.items())
@@ -134,7 +106,7 @@ def _unmet_requirements() -> dict[str, str]:
     return unmet
 
 
-def _require(*packages: str) -> None:
+def require(*packages: str) -> None:
     unmet = _unmet_requirements()
     if needs := [need for need in unmet if need.startswith(("packaging", *packages))]:
         fix = run(commands.pip_install(*needs))
@@ -142,7 +114,7 @@ def _require(*packages: str) -> None:
 
 
 def kernel(seconds: float) -> str:
-    _require("jupyterlab")
+    require("jupyterlab")
     # The kernel's own time limit is the longer one, so that slow is never called dead.
     error = _python(seconds, _KERNEL, str(2 * seconds))
     if not error:
@@ -169,7 +141,7 @@ def _foreign_kernel() -> Path | None:
 
 
 def widgets() -> str:
-    _require("jupyterlab", "anywidget", "ipywidgets")
+    require("jupyterlab", "anywidget", "ipywidgets")
     from jupyter_core.paths import jupyter_path
 
     extensions = {
@@ -184,30 +156,17 @@ def widgets() -> str:
     return "JupyterLab has their extensions"
 
 
-def models(folder: Path, seconds: float) -> str:
-    again = commands.padwise("workshop", folder)
-    names = models_needed(folder)
-    faults = [
-        f"{model_folder(Path(), name) / file} is {state}"
-        for state, find in (("damaged", damaged_files), ("missing", missing_files))
-        for name in names
-        for file in find(folder, name)
-    ]
-    if faults:
-        raise Problem(listed(faults), run(again))
-
-    _require("transformers", "torch")
-    places = [str(model_folder(folder.resolve(), name)) for name in names]
-    error = _python(seconds, _MODELS, *places)
-    if not error:
-        return f"all {len(places)} load with no network"
-    if error.startswith(tuple(f"{place} does not load" for place in places)):
-        raise Problem(error, run(again, first="Delete that folder"))
-    if error.startswith(("MemoryError", "exit code")):
-        raise Problem(f"Python stopped ({error})", "Close other programs, for memory.")
-    # pip adds whatever transformers needs and is missing.
-    fix = run(commands.pip_install("transformers")) + _NEW_ENVIRONMENT
-    raise Problem(f"transformers does not import ({error})", fix)
+def model_files(folder: Path, seconds: float) -> str:
+    if faulty := models.faulty_files(folder):
+        paths = [str(model_folder(Path(), name) / file) for name, file in faulty]
+        again = commands.padwise("workshop", folder)
+        raise Problem(f"missing or damaged: {listed(paths)}", run(again))
+    require("transformers", "torch")
+    if error := _python(seconds, "from transformers import AutoTokenizer, BertModel"):
+        # pip adds whatever transformers needs and is missing.
+        fix = run(commands.pip_install("transformers")) + _NEW_ENVIRONMENT
+        raise Problem(f"transformers does not import ({error})", fix)
+    return f"all {len(FILES)} are whole, and need no network"
 
 
 def worker(seconds: float) -> str:

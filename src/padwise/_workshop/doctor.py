@@ -7,24 +7,23 @@ from pathlib import Path
 from padwise._workshop import checks, commands
 from padwise._workshop.folder import Problem, is_workshop, run
 
-OPTIONAL = ("reference", "GPU", "TensorFlow")  # the workshop can do without these
+OPTIONAL = ("GPU", "TensorFlow")  # the workshop can do without these
 
 
 def examine(folder: Path, seconds: float) -> bool:
     """Print a line for each check, and the fix for each failure."""
     steps: dict[str, Callable[[], str]] = {
         "notebooks": lambda: checks.notebooks(folder),
-        "reference": lambda: checks.reference(folder),
         "versions": checks.versions,
         "kernel": lambda: checks.kernel(seconds),
         "widgets": checks.widgets,
-        "models": lambda: checks.models(folder, seconds),
+        "models": lambda: checks.model_files(folder, seconds),
         "worker": lambda: checks.worker(seconds),
         "GPU": checks.gpu,
         "TensorFlow": lambda: checks.tensorflow(seconds),
     }
     if not is_workshop(folder):  # the first check says where to look instead
-        del steps["reference"], steps["models"]
+        del steps["models"]
 
     ready = True
     with ThreadPoolExecutor(len(steps)) as pool:

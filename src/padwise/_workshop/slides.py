@@ -3,7 +3,7 @@
 import json
 import re
 
-from padwise._workshop.copies import BOOK
+from padwise._reference.copies import BOOK
 from padwise.teaching._assets import page_script, styles
 
 

@@ -9,6 +9,7 @@ from padwise.teaching._models import (
     MULTILINGUAL,
     SPEECH,
     TRANSLATOR,
+    load_tokenizer,
 )
 from padwise.teaching._notebook import (
     expect_error,
@@ -33,6 +34,7 @@ __all__ = [
     "first_batch",
     "hardware",
     "load_corpus",
+    "load_tokenizer",
     "progress",
     "read_texts",
     "setup",

@@ -2,9 +2,10 @@
 
 import csv
 import re
-from contextlib import suppress
 from itertools import pairwise
 from typing import Any
+
+from padwise.teaching._errors import short
 
 _READ_OPTIONS: dict[str, Any] = {
     "sep": None,  # pandas finds the separator in the first row
@@ -17,17 +18,13 @@ _READ_OPTIONS: dict[str, Any] = {
     "skip_blank_lines": False,  # so that the row numbers are a spreadsheet's
 }
 _ENCODING = (
-    'The file is in another encoding. For "CSV" from Excel, set encoding="cp1252" '
-    '(Western languages) or encoding="cp932" (Japanese). For "Unicode Text", set '
-    'encoding="utf-16", or encoding="utf-16-le" if that fails. If it is an Excel '
-    'workbook, save it as "CSV UTF-8" first.'
+    'The file is not UTF-8. Save it as "CSV UTF-8", or set its encoding, such as '
+    'encoding="cp1252" or encoding="utf-16".'
 )
 _ONE_COLUMN = 'If the file has one column, set sep="\\t".'
 _ABOVE_HEADER = "If there are rows above the header, set skiprows= to their number."
 _STRAY_QUOTES = "If every quote in the file is part of a text, set quoting=3."
-_NO_HEADER = (
-    f"The first row is empty, or has no separator. {_ABOVE_HEADER} {_ONE_COLUMN}"
-)
+_NO_HEADER = f"The first row is not a header of columns. {_ABOVE_HEADER} {_ONE_COLUMN}"
 
 
 def read_texts(
@@ -52,132 +49,80 @@ def read_texts(
             number), ``quoting``, ``escapechar``, or ``names`` for a missing header.
     """
     options = _READ_OPTIONS | options
-    header, rows = _read(path, column, options.pop("names", None), options)
-    _check_one_header(rows, header)
+    names = options.pop("names", None)
+    first, *others = _read(path, options)
+    header = names or [name.strip() for name in first]
+    below = [first, *others] if names else others
+    start = options["skiprows"] + (1 if names else 2)
+    rows = {number: row for number, row in enumerate(below, start) if row}
+
+    if len(header) != len(first):
+        raise _refusal(f"names= needs one name for each of the cells {_show(first)}.")
+    if header.count(column) != 1:
+        # Given the lone name "text", pandas takes the t for a separator.
+        if len(header) > 1 and re.fullmatch(".".join(map(re.escape, header)), column):
+            raise _refusal(f"The header has no separator. {_ONE_COLUMN}")
+        raise _refusal(
+            f"The first row needs one column {column!r}, but is {_show(header)}. Set "
+            f"column to one of these. {_ABOVE_HEADER} If there is none, set names=."
+        )
     if not multiline:
         _check_not_merged(rows, len(header), options["sep"])
-    if not short_rows:
-        for number, row in rows.items():
-            _check_not_short(number, row, header)
+    for number, row in rows.items():
+        if len(row) < len(header) and "".join(row).strip() and not short_rows:
+            raise _refusal(
+                f"Row {number} has only {len(row)} of {len(header)} cells: "
+                f"{_show(row)}. If a line break cut a text, put the text in double "
+                "quotes. If its last cells are just empty, set short_rows=True."
+            )
+        if len(row) > 1 and [x.lstrip("\ufeff").strip() for x in row] == header:
+            raise _refusal(f"Row {number} repeats the header. Delete it in the file.")
 
     place = header.index(column)
-    cells = [row[place] for row in rows.values() if place < len(row)]
-    texts = [cell for cell in cells if cell.strip()]
+    texts = [row[place] for row in rows.values() if row[place:] and row[place].strip()]
     if not texts:
-        raise ValueError(f"The column {column!r} is empty. The columns are {header}.")
+        raise _refusal(f"The column {column!r} is empty.")
     print(f"left out {len(rows) - len(texts)} rows with no text")
     return texts
 
 
-def _read(
-    path: Any, column: str, names: list[str] | None, options: dict[str, Any]
-) -> tuple[list[str], dict[int, list[str]]]:
-    """The header, and each row by its number. Blank lines are not rows."""
+def _refusal(message: str) -> ValueError:
+    return short(ValueError(message))
+
+
+def _read(path: Any, options: dict[str, Any]) -> list[list[str]]:
+    """The rows as the file has them. pandas fills a short one with None."""
     import pandas as pd
 
     csv.field_size_limit(2**31 - 1)  # the default refuses a very long text
-    header: list[str] = []
     try:
         # With header=None, pandas refuses a long row. With a header, it may cut it.
-        with pd.read_csv(path, header=None, iterator=True, **options) as reader:
-            # Check the first row alone: if it is not the header, later errors mislead.
-            rows = _cells(reader.read(1))
-            header = _header(rows[0] if rows else [], names, column)
-            with suppress(StopIteration):  # there is no other row
-                rows += _cells(reader.read())
+        table = pd.read_csv(path, header=None, **options)
     except UnicodeError:
-        raise ValueError(_ENCODING) from None
-    except (csv.Error, pd.errors.EmptyDataError):
-        raise ValueError(_NO_HEADER) from None
-    except pd.errors.ParserError as error:
-        if long_row := re.search(r"fields in line (\d+), saw (\d+)", str(error)):
-            number, count = map(int, long_row.groups())
-            message = _explain_long_row(number, count, header, options["skiprows"])
-        else:
-            message = _explain_quote(str(error), header, options["sep"])
-        raise ValueError(message) from None
-    except ValueError as error:
-        if "bad delimiter" in str(error):  # Python 3.13 refuses some of pandas' guesses
-            raise ValueError(_NO_HEADER) from None
-        raise
-
-    numbered = list(enumerate(rows, start=options["skiprows"] + 1))
-    below_header = numbered if names else numbered[1:]
-    return header, {number: row for number, row in below_header if row}
+        raise _refusal(_ENCODING) from None
+    except OSError as error:
+        raise short(error) from None
+    except (csv.Error, ValueError) as error:
+        raise _refusal(_cause(str(error))) from None
+    rows = [[cell for cell in row if cell is not None] for row in table.values.tolist()]
+    if not rows:
+        raise _refusal(_NO_HEADER)
+    if "\0" in "".join(rows[0]):  # UTF-16, read one byte at a time
+        raise _refusal(_ENCODING)
+    return rows
 
 
-def _cells(table: Any) -> list[list[str]]:
-    """The rows as the file has them. pandas fills a short one with None."""
-    return [[cell for cell in row if cell is not None] for row in table.values.tolist()]
-
-
-def _header(first_row: list[str], names: list[str] | None, column: str) -> list[str]:
-    if not first_row:
-        raise ValueError(_NO_HEADER)
-    if "\0" in "".join(first_row):  # UTF-16, read one byte at a time
-        raise ValueError(_ENCODING)
-    if names and len(names) != len(first_row):
-        raise ValueError(
-            f"The first row does not have {len(names)} cells: {_show(first_row)}. Give "
-            f"names= one name for each, or set sep= to the separator. {_ONE_COLUMN}"
+def _cause(error: str) -> str:
+    if long_row := re.search(r"Expected (\d+) fields in line (\d+), saw (\d+)", error):
+        width, number, count = long_row.groups()
+        return (
+            f"Row {number} has {count} cells, but the first row has {width}. If a text "
+            f"holds the separator, put it in double quotes. {_ABOVE_HEADER} "
+            + (_ONE_COLUMN if number == "2" or width == "1" else "")
         )
-
-    header = list(names or [name.strip() for name in first_row])
-    if header.count(column) == 1:
-        return header
-    if column in header:
-        raise ValueError(f"Two columns are called {column!r}. Rename one in the file.")
-    # Given the lone name "text", pandas takes the t for a separator.
-    if len(header) > 1 and re.fullmatch(".".join(map(re.escape, header)), column):
-        raise ValueError(f"The header has no separator. {_ONE_COLUMN}")
-    raise ValueError(
-        f"There is no column {column!r} in the first row: {_show(header)}. Set column "
-        f"to one of these names. {_ABOVE_HEADER} If there is no header, set names= to "
-        "a list of names. If the row is split wrongly, set sep= to the separator. "
-        + _ONE_COLUMN
-    )
-
-
-def _explain_quote(error: str, header: list[str], sep: str | None) -> str:
-    if sep is None and re.match("'[^,;\t|]' expected after", error):
-        return _NO_HEADER  # pandas took a space or a letter for the separator
-    message = (
-        f"A stray quote opens a cell, and does not close at its end ({error}). "
-        f'{_STRAY_QUOTES} If the file writes a quote as \\", set escapechar="\\\\".'
-    )
-    if "end of data" in error:
-        message += " If the file stops in the middle of a text, save or copy it again."
-    return message if header else f"{message} {_ABOVE_HEADER}"
-
-
-def _explain_long_row(number: int, count: int, header: list[str], skiprows: int) -> str:
-    message = (
-        f"Row {number} has {count} cells, but the header is {_show(header)}. If a text "
-        "there holds the separator, put the text in double quotes in the file."
-    )
-    if number == skiprows + 2:
-        message += f" {_ABOVE_HEADER}"
-    if len(header) == 1:
-        message += f" {_ONE_COLUMN}"
-    if number == skiprows + 2 and count == len(header) + 1:
-        message += (
-            f" If every row has one cell more, set skiprows={skiprows + 1}, and "
-            f"names={['row name', *header]} if it is the first (as from R), or "
-            f"names={[*header, 'extra']} if it is the last."
-        )
-    return message
-
-
-def _check_one_header(rows: dict[int, list[str]], header: list[str]) -> None:
-    """Files that were joined end to end each bring their header."""
-    if len(header) == 1:  # the column's name may be a real text
-        return
-    for number, row in rows.items():
-        if [cell.lstrip("\ufeff").strip() for cell in row] == header:
-            raise ValueError(
-                f"Row {number} repeats the header {_show(header)}, as when files are "
-                "joined. Delete that row in the file."
-            )
+    if re.match("'[,;\t|]' expected after|unexpected end of data", error):
+        return f"A quote opens a cell, and does not close at its end. {_STRAY_QUOTES}"
+    return _NO_HEADER
 
 
 def _check_not_merged(rows: dict[int, list[str]], width: int, sep: str | None) -> None:
@@ -189,7 +134,7 @@ def _check_not_merged(rows: dict[int, list[str]], width: int, sep: str | None) -
     for number, row in rows.items():
         for place, cell in enumerate(row):
             if any(_joins_rows(cell, place, s, patterns) for s in sep or ",;\t|"):
-                raise ValueError(
+                raise _refusal(
                     f"Stray quotes may have merged several rows into row {number}: "
                     f"{_show([cell])}. {_STRAY_QUOTES} If this is one text with line "
                     "breaks, set multiline=True."
@@ -219,16 +164,6 @@ def _joins_rows(cell: str, place: int, sep: str, patterns: list[str]) -> bool:
 
 def _matches(cells: list[str], patterns: list[str]) -> bool:
     return len(cells) == len(patterns) and all(map(re.fullmatch, patterns, cells))
-
-
-def _check_not_short(number: int, row: list[str], header: list[str]) -> None:
-    if len(row) < len(header) and "".join(row).strip():
-        raise ValueError(
-            f"Row {number} has only {len(row)} of the cells {_show(header)}: "
-            f"{_show(row)}. If a line break cut a text, put the text in double quotes "
-            "in the file. If the row is a note, delete it. If the cells at its end are "
-            f"just empty, set short_rows=True. {_ABOVE_HEADER}"
-        )
 
 
 def _show(cells: list[str]) -> str:

@@ -8,10 +8,12 @@ import pkgutil
 from collections.abc import Callable
 from typing import Any
 
+from padwise.teaching._drawing.picture import Picture
+from padwise.teaching.exercises import _board
 from padwise.teaching.exercises._checker import grade
 from padwise.teaching.exercises._report import Verdict
 
-__all__ = ["check"]
+__all__ = ["board", "check"]
 
 _CHAPTERS = [
     importlib.import_module(f"{__name__}.{module.name}")
@@ -30,6 +32,7 @@ def check(answer: Callable[..., Any]) -> Verdict:
 
     The function's name says which exercise it answers. A wrong or unfinished answer
     raises nothing, so "Run all" goes on. The result's ``ok`` says whether it passed.
+    In a workshop folder, that is saved for `board`.
     """
     name = getattr(answer, "__name__", None)
     if name not in _EXERCISES:
@@ -37,4 +40,19 @@ def check(answer: Callable[..., Any]) -> Verdict:
             f"no exercise is called {name!r}. Pass the function itself, without "
             "calling it, and keep the name that it has in the chapter."
         )
-    return grade(_EXERCISES[name], answer)
+    verdict = grade(_EXERCISES[name], answer)
+    _board.record(name, verdict)
+    return verdict
+
+
+def board(chapter: int | None = None) -> Picture:
+    """Which exercises you have solved, large enough to read from across the room.
+
+    Args:
+        chapter: Its number. By default, that of the exercise that you checked last.
+    """
+    names = {
+        number: [exercise.solution.__name__ for exercise in module.EXERCISES]
+        for number, module in enumerate(_CHAPTERS, 1)
+    }
+    return _board.draw(names, chapter)

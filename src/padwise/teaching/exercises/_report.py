@@ -51,7 +51,7 @@ class Verdict(Picture):
         cause = " ".join([KNOWN_MISTAKE, *whys]) if whys else ""
         shown = finding.picture(cause) + hint_and_solution(exercise)
         super().__init__(shown.html, shown.text)
-        self.ok = finding.ok
+        self.ok, self.is_finished = finding.ok, finding != unfinished()
 
     def _repr_html_(self) -> str:
         return f"<style>{styles()}</style>{panel(self.html)}{keep_keys()}"

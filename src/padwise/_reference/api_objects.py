@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
-from padwise._workshop.copies import BOOK, PACKAGE
+from padwise._reference.copies import BOOK, PACKAGE
 
 Definition = ast.FunctionDef | ast.ClassDef
 # - `padwise.Padded`, with `mask` and `lengths`: [chapter 2](02-name.ipynb#heading)

@@ -5,14 +5,13 @@ import re
 from html import escape
 from pathlib import Path
 
-from install_line import install_line
 from markdown_it import MarkdownIt
 from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexer import Lexer
 from pygments.lexers import PythonConsoleLexer, PythonLexer
 
-from padwise._workshop.api_objects import (
+from padwise._reference.api_objects import (
     EXAMPLE,
     NAMED_LISTS,
     ApiObject,
@@ -20,7 +19,7 @@ from padwise._workshop.api_objects import (
     api_objects,
     named_items,
 )
-from padwise._workshop.copies import linked_sources
+from padwise._reference.copies import linked_sources, title
 
 BACK = '<p class="api-back"><a href="../api.html">API index</a></p>'
 HEADINGS = {"Args": "Arguments", "": "Details and limits"}  # others keep their title
@@ -69,8 +68,8 @@ def source_page(path: Path) -> str:
     return BACK + title + _code_block(path.read_text("utf-8"), PythonLexer())
 
 
-def object_page(item: ApiObject, lesson: str) -> str:
-    """The parts come in the docstring's order. `lesson` is a link to a chapter."""
+def object_page(item: ApiObject) -> str:
+    """The parts come in the docstring's order."""
     imported = item.short_name.partition(".")[0]
     parts = [
         BACK,
@@ -84,10 +83,10 @@ def object_page(item: ApiObject, lesson: str) -> str:
             headed.add(block.kind)
             parts.append(f"<h2>{HEADINGS.get(block.kind, block.kind)}</h2>")
             if block.kind == EXAMPLE:
-                parts.append(install_line(",".join(item.extras)))
+                parts.append(f"<!-- install {','.join(item.extras)} -->")
         parts.append(_block(block, item))
     parts += map(_member, item.members)
-    parts.append(f"<h2>Learn more</h2><p>{lesson}</p>")
+    parts.append(f"<h2>Learn more</h2><p>{_lesson(item.lesson)}</p>")
     if item.short_name in [path.stem for path in linked_sources().values()]:
         parts.append(
             f'<p><a href="source-of-{item.short_name}.html">Its source</a></p>'
@@ -97,6 +96,12 @@ def object_page(item: ApiObject, lesson: str) -> str:
 
 def plain_text(text: str) -> str:
     return " ".join(text.replace("`", "").split())
+
+
+def _lesson(target: str) -> str:
+    file, mark, anchor = target.partition("#")
+    name = _markdown.renderInline(re.sub(r"^(?=\d)", "Chapter ", title(file)))
+    return f'<a href="../{Path(file).stem}.html{mark}{anchor}">{name}</a>'
 
 
 def _member(member: ApiObject) -> str:

@@ -5,6 +5,8 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
+from padwise import __version__
+
 PACKAGE = Path(__file__).parent.parent
 # A wheel holds a copy of book/. An editable install reads the checkout's.
 BOOK = PACKAGE / "book" if (PACKAGE / "book").is_dir() else PACKAGE.parents[1] / "book"
@@ -16,6 +18,23 @@ _LINK = re.compile(r"\]\((?!\))([\w./-]+\.(?:ipynb|md|html|py))?(#[^\s)]+)?\)")
 
 def notebooks() -> list[Path]:
     return sorted(BOOK.glob("*.ipynb"))
+
+
+def prose(page: str) -> str:
+    """A page of the book as Markdown. Of a notebook, the code is left out."""
+    text = (BOOK / page).read_text("utf-8")
+    if page.endswith(".md"):
+        return text
+    cells = json.loads(text)["cells"]
+    return "\n\n".join("".join(c["source"]) for c in cells if c["cell_type"] != "code")
+
+
+def title(page: str) -> str:
+    return prose(page).partition("\n")[0].removeprefix("# ")
+
+
+def site_anchor(heading: str) -> str:
+    return re.sub(r"^[-\d]+", "", "-".join(re.findall("[a-z0-9]+", heading.lower())))
 
 
 def linked_sources() -> dict[str, Path]:
@@ -41,6 +60,10 @@ def reader_copy(path: Path, link: Callable[[str], str], source: str = "") -> str
     return clean_copy(path, lambda page, at: (link(page) if page else "") + at, source)
 
 
+def numbers(version: str) -> list[int]:
+    return [int(number) for number in version.split(".")]
+
+
 def clean_copy(path: Path, link: Callable[[str, str], str], source: str = "") -> str:
     """A notebook without its outputs and with new links, as JSON."""
     notebook = json.loads(path.read_text("utf-8"))
@@ -49,6 +72,7 @@ def clean_copy(path: Path, link: Callable[[str, str], str], source: str = "") ->
         if cell["cell_type"] == "code":
             cell.update(outputs=[], execution_count=None)
             text = text.replace('SOURCE = ""', f"SOURCE = {json.dumps(source)}")
+            text = text.replace("OLDEST = []", f"OLDEST = {numbers(__version__)}")
         else:
             text = relink(text, link)
         cell["source"] = text.splitlines(keepends=True)

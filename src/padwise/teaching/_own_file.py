@@ -59,13 +59,7 @@ def read_texts(
     if len(header) != len(first):
         raise _refusal(f"names= needs one name for each of the cells {_show(first)}.")
     if header.count(column) != 1:
-        # Given the lone name "text", pandas takes the t for a separator.
-        if len(header) > 1 and re.fullmatch(".".join(map(re.escape, header)), column):
-            raise _refusal(f"The header has no separator. {_ONE_COLUMN}")
-        raise _refusal(
-            f"The first row needs one column {column!r}, but is {_show(header)}. Set "
-            f"column to one of these. {_ABOVE_HEADER} If there is none, set names=."
-        )
+        raise _refusal(_no_column(column, header))
     if not multiline:
         _check_not_merged(rows, len(header), options["sep"])
     for number, row in rows.items():
@@ -121,8 +115,21 @@ def _cause(error: str) -> str:
             + (_ONE_COLUMN if number == "2" or width == "1" else "")
         )
     if re.match("'[,;\t|]' expected after|unexpected end of data", error):
-        return f"A quote opens a cell, and does not close at its end. {_STRAY_QUOTES}"
+        return f"A quote opens, and does not close. {_STRAY_QUOTES} {_ABOVE_HEADER}"
     return _NO_HEADER
+
+
+def _no_column(column: str, header: list[str]) -> str:
+    # Given the lone name "text", pandas takes the t for a separator.
+    if len(header) > 1 and re.fullmatch(".".join(map(re.escape, header)), column):
+        return f"The header has no separator. {_ONE_COLUMN}"
+    start = f"The first row needs one column {column!r}, but is {_show(header)}."
+    if any(column in re.split("[,;\t|]", name)[1:] for name in header):
+        return f"{start} Set sep= to the separator."
+    return (
+        f"{start} Set column to one of these. {_ABOVE_HEADER} If there is no header, "
+        "set names=."
+    )
 
 
 def _check_not_merged(rows: dict[int, list[str]], width: int, sep: str | None) -> None:

@@ -91,7 +91,9 @@ def test_with_no_network_a_copy_of_the_models_is_enough(
     assert run.stderr.startswith("padwise: could not download google/")
     assert "copy the folder `models`" in run.stderr and "Traceback" not in run.stderr
 
-    shutil.copytree(folder / "models", "-新 é/models", symlinks=True)
+    shutil.copytree(
+        folder / "models", "-新 é/models", symlinks=True, dirs_exist_ok=True
+    )
     (again,) = advised(run.stderr.encode().decode("unicode_escape"))
     assert padwise(*again)[0] == 0
 

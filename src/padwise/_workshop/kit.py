@@ -4,7 +4,7 @@ import re
 import tomllib
 from typing import Any
 
-from padwise._reference.copies import BOOK, notebooks, prose, site_anchor, title
+from padwise._reference.copies import BOOK, notebooks, prose, title
 from padwise.teaching.exercises import _CHAPTERS
 from padwise.teaching.exercises._exercise import Exercise
 
@@ -68,7 +68,7 @@ def _notes(number: int) -> str:
         *_speaker_notes(number),
     ]
     for heading, exercise in exercises.items():
-        parts.append(f"**Exercise: [{heading}]({chapter}#{site_anchor(heading)})**")
+        parts.append(f"**Exercise: [{heading}]({chapter}#exercises)**")
         parts.append(_solution(exercise))
     return "\n\n".join(parts) + "\n"
 

@@ -46,7 +46,7 @@ class StreamRestart(Scenes):
         saved = {"nothing": "", "source's place": "source", "stream's state": "stream"}
         super().__init__(
             "What a restart loses",
-            Control("Stop after", stops, start=3, is_slider=True),
+            Control("Stop after", stops, start=1, is_slider=True),
             Control("You saved", saved, start=1),
         )
 

@@ -644,3 +644,12 @@ def test_whole_samples_get_advice_that_suits_the_check(samples):
     with pytest.raises(TypeError, match=r'\[s\["input_ids"\] for s in') as error:
         check_padding(lambda x, m: x, samples)
     assert "keep=" not in str(error.value)
+
+
+def test_an_inverted_mask_on_a_new_encoder_layer_does_not_pass():
+    torch.manual_seed(0)
+    layer = torch.nn.TransformerEncoderLayer(4, 1, 8, batch_first=True).eval()
+    frames = [torch.randn(n, 4) for n in (3, 7)]
+    report = check_padding(lambda x, m: layer(x, src_key_padding_mask=m), frames)
+    assert not report.ok and "inverted" in str(report)
+    assert check_padding(lambda x, m: layer(x, src_key_padding_mask=~m), frames).ok

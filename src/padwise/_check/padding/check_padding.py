@@ -133,8 +133,7 @@ def _cannot_be_compared(trial: Trial) -> PaddingReport | None:
     """A report if fn raises because of the batch, gives NaN or is random."""
     for i in trial.everyone:
         if error := _error_of(partial(trial.output, [i], length=None)):
-            inverted = replace(trial, fn=lambda values, mask: trial.fn(values, ~mask))
-            if not _error_of(partial(inverted.call, [i], length=None)):
+            if not _error_of(partial(_inverted(trial).call, [i], length=None)):
                 advice = f"It runs with ~mask. {_INVERTED}"
             elif not _error_of(partial(trial.call, [i, i], length=None)):
                 advice = "Two run. Look for a squeeze(), or call model.eval()."
@@ -189,11 +188,7 @@ def _test_the_pass(
     passed: PaddingReport, trial: Trial, models: set[nn.Module]
 ) -> PaddingReport:
     """No answer moved. See whether one could have, and say what the pass is for."""
-    outputs = zip(*map(trial.alone, trial.everyone), strict=True)
-    values = [[row.double().unique() for row in rows] for rows in outputs]
-    varied = [
-        row for rows in values if not all(map(rows[0].equal, rows)) for row in rows
-    ]
+    varied = _varied(trial)
     if all(row.equal(row.round()) for row in varied):
         return could_not_tell(
             f"fn gave {'whole numbers' if varied else 'every sample the same values'}, "
@@ -203,6 +198,12 @@ def _test_the_pass(
 
     message = f"{passed.message}, with pads on the {trial.options.side}."
     if _reads_pads(trial):
+        if _is_better_inverted(trial):
+            return could_not_tell(
+                f"fn passes only with pads of {trial.options.value}, but with ~mask it "
+                f"passes with any. {_INVERTED} If it is not, have fn set the pads to "
+                f"{trial.options.value} by the mask, and check again."
+            )
         message += f" That relies on padding with {trial.options.value}."
         # In a long sample, no pad may win a maximum.
         for length in (n for n in (2, 8, 32) if n < trial.batch.lengths.min()):
@@ -213,6 +214,28 @@ def _test_the_pass(
                 cut = f"with the samples cut to length {length}, {short.message}"
                 return replace(short, message=cut)
     return PaddingReport(True, f"{message}\n{_other_side(trial, models)}")
+
+
+def _varied(trial: Trial) -> list[torch.Tensor]:
+    """The samples' values in each output that is not the same for all of them."""
+    outputs = zip(*map(trial.alone, trial.everyone), strict=True)
+    values = [[row.double().unique() for row in rows] for rows in outputs]
+    return [row for rows in values if not all(map(rows[0].equal, rows)) for row in rows]
+
+
+def _inverted(trial: Trial) -> Trial:
+    return replace(trial, fn=lambda values, mask: trial.fn(values, ~mask))
+
+
+def _is_better_inverted(trial: Trial) -> bool:
+    """A new attention layer gives 0 both for no token and for pads of 0, so an inverted
+    mask can give the same answer alone and in a batch."""
+    other = _inverted(trial)
+    with suppress(Exception):
+        varied = _varied(other)
+        if varied and all(row.isfinite().all() for row in varied):
+            return not any(other.moves()) and not _reads_pads(other)
+    return False
 
 
 def _reads_pads(trial: Trial) -> bool:

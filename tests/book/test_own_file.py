@@ -7,6 +7,7 @@ from random import Random
 
 import pytest
 from IPython.core.interactiveshell import InteractiveShell
+from transformers import AutoConfig
 
 from padwise import teaching
 from padwise.teaching import read_texts
@@ -215,3 +216,12 @@ def test_a_notebook_shows_the_advice_with_no_traceback(call, monkeypatch, capsys
     shell = InteractiveShell(user_ns={**vars(teaching), "empty": io.StringIO()})
     assert shell.run_cell(call).error_in_exec
     assert len(capsys.readouterr().out.strip().splitlines()) == 1
+
+
+@pytest.mark.parametrize("name", [teaching.ENCODER, teaching.DECODER])
+def test_a_models_folder_with_no_vocabulary_is_refused(name, tmp_path):
+    AutoConfig.from_pretrained(name).save_pretrained(tmp_path)
+    with pytest.raises(OSError, match="no vocabulary"):
+        teaching.load_tokenizer(str(tmp_path))
+    teaching.load_tokenizer(name).save_pretrained(tmp_path)
+    assert teaching.load_tokenizer(str(tmp_path)).tokenize("good") == ["good"]

@@ -120,7 +120,7 @@ def _call(item: ApiObject) -> str:
 
 def _signature(*lines: str) -> str:
     """Not a code block, since that would get a copy button, and this cannot be run."""
-    shown = "".join(f"<code>{escape(line)}</code>" for line in lines if line)
+    shown = "<br>".join(f"<code>{escape(line)}</code>" for line in lines if line)
     return f'<p class="api-signature">{shown}</p>' if shown else ""
 
 

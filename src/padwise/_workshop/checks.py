@@ -42,7 +42,7 @@ def notebooks(folder: Path) -> str:
     if not is_workshop(folder):
         raise _not_a_workshop(folder)
     require_writable(folder)
-    require("markdown-it-py", "pygments")
+    require("markdown-it-py", "pygments", "anywidget")
     from padwise._workshop.update import changes
 
     if due := [change.name for change in changes(folder)]:

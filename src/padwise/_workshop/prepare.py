@@ -8,7 +8,7 @@ from padwise._workshop.folder import require_writable, run
 
 def prepare(folder: Path) -> None:
     require_writable(folder)
-    checks.require("markdown-it-py", "pygments", "transformers")
+    checks.require("markdown-it-py", "pygments", "anywidget", "transformers")
     from padwise._workshop.update import update
 
     done = update(folder)
@@ -16,5 +16,7 @@ def prepare(folder: Path) -> None:
     for change in done:
         if change.place != change.name:
             print(f"  Kept your {change.name}. Today's is beside it: {change.place}")
+    if any(change.place != change.name for change in done):
+        print("  Those were edited or damaged. Links still lead to yours, not to -new.")
     models.download(folder)
     print("Ready. Now check this computer.", run(commands.padwise("doctor", folder)))

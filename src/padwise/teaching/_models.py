@@ -49,7 +49,7 @@ def load_tokenizer(name: str) -> Any:
 
     full_names = {known.partition("/")[2]: known for known in FILES}
     try:
-        return AutoTokenizer.from_pretrained(locate(full_names.get(name, name)))
+        tokenizer = AutoTokenizer.from_pretrained(locate(full_names.get(name, name)))
     except Exception as error:
         message = (
             f"could not load the tokenizer {name!r} ({type(error).__name__}). Check "
@@ -57,6 +57,11 @@ def load_tokenizer(name: str) -> Any:
             f"wrote, or the nearest of the book's own: {', '.join(full_names)}."
         )
         raise short(OSError(message)) from None
+    # From a model's config alone, transformers makes a tokenizer that knows no word.
+    if len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
+        message = f"{name!r} has no vocabulary. Add it with tokenizer.save_pretrained."
+        raise short(OSError(message))
+    return tokenizer
 
 
 ENCODER = locate("google/bert_uncased_L-2_H-128_A-2")

@@ -18,8 +18,9 @@ _READ_OPTIONS: dict[str, Any] = {
     "skip_blank_lines": False,  # so that the row numbers are a spreadsheet's
 }
 _ENCODING = (
-    'The file is not UTF-8. Save it as "CSV UTF-8", or set its encoding, such as '
-    'encoding="cp1252" or encoding="utf-16".'
+    'This is not CSV in UTF-8. Open it in your spreadsheet, and save it as "CSV '
+    'UTF-8". Or set the encoding that it has: encoding="cp1252" for Western '
+    'languages only, "cp932" for Japanese, or encoding="utf-16" for "Unicode Text".'
 )
 _ONE_COLUMN = 'If the file has one column, set sep="\\t".'
 _ABOVE_HEADER = "If there are rows above the header, set skiprows= to their number."
@@ -76,7 +77,8 @@ def read_texts(
     texts = [row[place] for row in rows.values() if row[place:] and row[place].strip()]
     if not texts:
         raise _refusal(f"The column {column!r} is empty.")
-    print(f"left out {len(rows) - len(texts)} rows with no text")
+    if len(texts) < len(rows):
+        print(f"left out {len(rows) - len(texts)} rows with no text")
     return texts
 
 

@@ -1,5 +1,6 @@
 """Compare a few samples in one batch with each of them alone, and say what moved."""
 
+import textwrap
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from itertools import accumulate
@@ -67,11 +68,13 @@ class Trial:
             except (CouldNotTell, MemoryError, torch.OutOfMemoryError):
                 raise
             except Exception as error:
-                problem = f"{type(error).__name__}: {str(error).strip()[:200]}"
+                words = textwrap.shorten(str(error), 200, placeholder=" ...")
+                problem = f"{type(error).__name__}: {words}"
         if not ran:
             raise CouldNotTell(
                 f"the loss of a batch raises {problem}\nPass loss_of, a function that "
-                "takes a batch as your loop gets it, and returns its loss."
+                "takes a batch as your loop gets it, and returns its loss. If you "
+                "did, the error is in that function."
             )
         raise CouldNotTell(
             f"one sample alone, with no padding, raises {problem}\nIf the batch "

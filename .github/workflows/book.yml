@@ -34,7 +34,7 @@ jobs:
           python-version: "3.11"
       - run: python tools/check_machine.py
       - run: python -m pip install -r requirements.txt -e .
-      - run: python -m pytest src tests/unit tests/book/test_exercises.py tests/install/test_workshop.py tests/install/test_systems.py
+      - run: python -m pytest tests/unit tests/book/test_exercises.py tests/install/test_workshop.py tests/install/test_systems.py
 
   publish:
     if: github.event_name != 'pull_request' && github.ref_name == github.event.repository.default_branch

@@ -34,7 +34,7 @@ def check(answer: Callable[..., Any]) -> Verdict:
     raises nothing, so "Run all" goes on. The result's ``ok`` says whether it passed.
     In a workshop folder, that is saved for `board`.
     """
-    name = getattr(answer, "__name__", None)
+    name = getattr(answer, "__name__", "")
     if name not in _EXERCISES:
         raise ValueError(
             f"no exercise is called {name!r}. Pass the function itself, without "

@@ -36,7 +36,7 @@ DESCRIPTIONS = {
         "variable-length data."
     ),
     "book/instructor-notes": (
-        "For each chapter: objectives, minutes, speaker notes, and the solutions with "
+        "For each chapter: objectives, timings, speaker notes, and the solutions with "
         "the wrong answers to expect."
     ),
     "search": "Search the Padwise book and its error index, by words or by traceback.",

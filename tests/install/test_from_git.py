@@ -24,7 +24,8 @@ def test_an_install_from_git_writes_the_whole_workshop(root, laptop, tmp_path):
 
     chapters = {name for name in committed if name.endswith(".ipynb")}
     for place in (tmp_path / "packages" / "padwise" / "book", folder):
-        assert {path.name for path in place.glob("*.ipynb")} == chapters
+        found = {path.name for path in place.glob("*.ipynb")}
+        assert found == chapters | ({"board.ipynb"} if place == folder else set())
         assert (place / "slides.html").exists()
     for page in ("errors", "cheat-sheet", "api"):
         assert (folder / "reference" / f"{page}.ipynb").exists()

@@ -49,12 +49,15 @@ def download(folder: Path) -> None:
 
 def _download(folder: Path, name: str, file: str) -> str:
     """Gives the reason for a failure, or "" if the file is now whole."""
-    from huggingface_hub import hf_hub_download
+    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
 
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
     target = model_folder(folder, name)
     (target / file).unlink(missing_ok=True)  # or the hub would keep the damaged one
     try:
+        get_hf_file_metadata(
+            hf_hub_url(name, file)
+        )  # with no network, it fails at once
         hf_hub_download(name, file, revision=MODELS[name]["revision"], local_dir=target)
     except Exception as error:  # each network fails in its own way
         return getattr(error, "strerror", None) or type(error).__name__

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 from padwise.teaching._drawing.picture import Picture
-from padwise.teaching.exercises import _board
+from padwise.teaching.exercises._board import draw_board, record
 from padwise.teaching.exercises._checker import grade
 from padwise.teaching.exercises._report import Verdict
 
@@ -41,7 +41,7 @@ def check(answer: Callable[..., Any]) -> Verdict:
             "calling it, and keep the name that it has in the chapter."
         )
     verdict = grade(_EXERCISES[name], answer)
-    _board.record(name, verdict)
+    record(name, verdict)
     return verdict
 
 
@@ -55,4 +55,4 @@ def board(chapter: int | None = None) -> Picture:
         number: [exercise.solution.__name__ for exercise in module.EXERCISES]
         for number, module in enumerate(_CHAPTERS, 1)
     }
-    return _board.draw(names, chapter)
+    return draw_board(names, chapter)

@@ -36,7 +36,7 @@ def _results() -> dict[str, tuple[float, str]]:
     return found
 
 
-def draw(chapters: dict[int, list[str]], chapter: int | None) -> Picture:
+def draw_board(chapters: dict[int, list[str]], chapter: int | None) -> Picture:
     results = _results()
 
     def result(name: str) -> tuple[float, str]:

@@ -1,10 +1,6 @@
 """The line that says how to install the package."""
 
-from pathlib import Path
-
-from publishing import find_address
-
-ADDRESS = find_address(Path(__file__).parent.parent)
+from publishing import ADDRESS
 
 
 def install_line(extra: str = "") -> str:

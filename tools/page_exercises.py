@@ -13,7 +13,7 @@ from typing import Any
 
 import page_verdicts
 from docutils import nodes
-from publishing import find_address
+from publishing import ADDRESS
 from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
@@ -26,7 +26,6 @@ from padwise.teaching.exercises._exercise import Exercise
 from padwise.teaching.exercises._gaps import Puzzle
 from padwise.teaching.exercises._report import hint_and_solution
 
-ADDRESS = find_address(Path(__file__).parent.parent)
 # Each notebook's name, such as "07-masks", with its exercises.
 CHAPTERS: dict[str, list[Exercise]] = {
     module.__name__.rpartition("._")[2].replace("_", "-"): module.EXERCISES

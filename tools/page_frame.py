@@ -5,10 +5,9 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from publishing import find_address
+from publishing import ADDRESS
 from sphinx.application import Sphinx
 
-ADDRESS = find_address(Path(__file__).parent.parent)
 MOVED = tomllib.loads(Path(__file__).with_name("moved.toml").read_text("utf-8"))
 SECTION = re.compile(
     r'<h2>((?:(?!</h2>).)*?)<a class="headerlink" href="(#[^"]+)"', re.S

@@ -78,6 +78,9 @@ def find_address(root: Path) -> Address | None:
     return Address(match[1], branch, git(root, "rev-parse", "HEAD") or branch)
 
 
+ADDRESS = find_address(Path(__file__).parent.parent)
+
+
 def write_notebooks(folder: Path, address: Address, source: str) -> list[Path]:
     folder.mkdir(parents=True, exist_ok=True)
     for path in notebooks():

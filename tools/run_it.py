@@ -11,10 +11,9 @@ from typing import Any
 
 from docutils import nodes
 from install_line import install_line
-from publishing import find_address
+from publishing import ADDRESS
 from sphinx.application import Sphinx
 
-ADDRESS = find_address(Path(__file__).parent.parent)
 EXTRAS = {  # the extra that installs each of a chapter's `needs`
     "accelerate": "hf",
     "datasets": "hf",

@@ -12,7 +12,7 @@ import site_search
 import untranslated
 from install_line import install_line
 from page_descriptions import add_description
-from publishing import find_address, write_notebooks, write_sitemap
+from publishing import ADDRESS, write_notebooks, write_sitemap
 from sphinx.application import Sphinx
 from sphinx.util import logging
 
@@ -22,7 +22,6 @@ from padwise._workshop.kit import fill_in
 from padwise._workshop.slides import slides
 from padwise.teaching._assets import has_pictures, page_script, styles
 
-ADDRESS = find_address(Path(__file__).parent.parent)
 SEARCH = ["search-data.js", "lookup.js", "search.js"]
 SCRIPTS = {
     "book/errors": SEARCH,
@@ -69,8 +68,6 @@ def fill_page(app: Sphinx, page: str, source: list[str]) -> None:
     if page == "book/errors":
         source[0] = source[0].replace("<!-- entries -->", error_html.outline())
         source[0] = source[0].replace("<!-- search -->", site_search.FINDER)
-    # A notebook needs this link, but the site has it in its header.
-    source[0] = source[0].replace(" Have a traceback? [Find its fix](errors.md).", "")
     if page == "book/index":  # the source is JSON
         box = json.dumps(site_search.PASTE_BOX)[1:-1]
         source[0] = re.sub(r"Another error\? \[.*?\)\.", lambda _: box, source[0])

@@ -35,9 +35,8 @@ def _arguments() -> argparse.Namespace:
 def main() -> int:
     arguments = _arguments()
     folder = arguments.folder.expanduser()
-    if isinstance(
-        sys.stdout, io.TextIOWrapper
-    ):  # its encoding may lack a name's letters
+    # The terminal's encoding may lack the letters of a folder's name.
+    if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
 
     from padwise._workshop.doctor import examine

@@ -25,17 +25,21 @@ PARTS = [
 @pytest.fixture(scope="module")
 def imports(root):
     """Each module's imports from the package, those inside functions too."""
-    found = {}
+    paths, found = {}, {}
     for path in (root / "src" / "padwise").rglob("*.py"):
         parts = path.relative_to(root / "src").with_suffix("").parts
+        paths[".".join(parts).removesuffix(".__init__")] = path
+    for module, path in paths.items():
         names = set()
         for node in ast.walk(ast.parse(path.read_text("utf-8"))):
             if isinstance(node, ast.ImportFrom):
                 assert node.level == 0, f"{path.name} has a relative import"
-                names.add(node.module)
+                # In `from package import name`, the name may be a module.
+                for alias in node.names:
+                    inner = f"{node.module}.{alias.name}"
+                    names.add(inner if inner in paths else node.module)
             elif isinstance(node, ast.Import):
                 names.update(alias.name for alias in node.names)
-        module = ".".join(parts).removesuffix(".__init__")
         found[module] = {name for name in names if name.startswith("padwise")}
     return found
 

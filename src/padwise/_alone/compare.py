@@ -33,9 +33,7 @@ class CouldNotTell(Exception):
 class Comparison:
     unexplained: float  # the share of the batch's gradient that no weighted sum gives
     weights: torch.Tensor  # of the best such sum: a row for each term of the loss
-    layer: (
-        Point | None
-    )  # where a sample's result first differs, if the last layer's does
+    layer: Point | None  # where a result first differs, if the last layer's does
     is_half: bool
     limits: tuple[float, float]
     sizes_vary: bool  # whether the layers got inputs of other sizes for other samples
@@ -159,9 +157,8 @@ def _check_gradient(gradient: torch.Tensor, samples: int) -> None:
             "the batch's gradient is NaN or infinite. For the usual causes, run "
             "padwise.explain('My loss is NaN')."
         )
-    if (
-        gradient.count_nonzero() < 8 * samples
-    ):  # any numbers are a sum of so many others
+    # A few numbers are a weighted sum of any others.
+    if gradient.count_nonzero() < 8 * samples:
         raise CouldNotTell(
             "too few of the model's weights get a gradient. Pass the model that the "
             "loss uses, and see that the loss is not 0."

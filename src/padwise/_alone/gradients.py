@@ -42,9 +42,8 @@ def _fold(numbers: torch.Tensor, seed: int) -> torch.Tensor:
     numbers = numbers.real.float()
     folded = factors[:, :whole] @ numbers[: whole * _WIDTH].view(whole, _WIDTH)
     folded[:, :rest] += factors[:, whole:] * numbers[whole * _WIDTH :]
-    return (
-        folded.cpu().double().roll(seed * 97, dims=1)
-    )  # small layers must not pile up
+    # Each layer starts at a place of its own, or the small ones would pile up.
+    return folded.cpu().double().roll(seed * 97, dims=1)
 
 
 def terms(loss: torch.Tensor) -> list[GradientEdge]:

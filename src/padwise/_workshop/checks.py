@@ -22,6 +22,7 @@ from padwise._workshop.folder import (
 )
 from padwise.teaching._models import FILES, model_folder
 
+FOR_THE_PAGES = ("markdown-it-py", "pygments", "anywidget")  # update.py imports these
 _KERNEL = """
 import sys
 from jupyter_client.manager import start_new_kernel
@@ -42,7 +43,7 @@ def notebooks(folder: Path) -> str:
     if not is_workshop(folder):
         raise _not_a_workshop(folder)
     require_writable(folder)
-    require("markdown-it-py", "pygments", "anywidget")
+    require(*FOR_THE_PAGES)
     from padwise._workshop.update import changes
 
     if due := [change.name for change in changes(folder)]:

@@ -55,9 +55,8 @@ def _download(folder: Path, name: str, file: str) -> str:
     target = model_folder(folder, name)
     (target / file).unlink(missing_ok=True)  # or the hub would keep the damaged one
     try:
-        get_hf_file_metadata(
-            hf_hub_url(name, file)
-        )  # with no network, it fails at once
+        # With no network this fails at once, where a download would keep trying.
+        get_hf_file_metadata(hf_hub_url(name, file))
         hf_hub_download(name, file, revision=MODELS[name]["revision"], local_dir=target)
     except Exception as error:  # each network fails in its own way
         return getattr(error, "strerror", None) or type(error).__name__

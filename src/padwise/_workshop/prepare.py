@@ -8,15 +8,15 @@ from padwise._workshop.folder import require_writable, run
 
 def prepare(folder: Path) -> None:
     require_writable(folder)
-    checks.require("markdown-it-py", "pygments", "anywidget", "transformers")
+    checks.require(*checks.FOR_THE_PAGES, "transformers")
     from padwise._workshop.update import update
 
     done = update(folder)
     print(f"Notebooks and slides: {len(done) or 'none'} written or brought up to date.")
-    for change in done:
-        if change.place != change.name:
-            print(f"  Kept your {change.name}. Today's is beside it: {change.place}")
-    if any(change.place != change.name for change in done):
+    kept = [change for change in done if change.place != change.name]
+    for change in kept:
+        print(f"  Kept your {change.name}. Today's is beside it: {change.place}")
+    if kept:
         print("  Those were edited or damaged. Links still lead to yours, not to -new.")
     models.download(folder)
     print("Ready. Now check this computer.", run(commands.padwise("doctor", folder)))

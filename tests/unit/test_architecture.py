@@ -8,6 +8,7 @@ import pytest
 # A part may import only itself and those before it.
 PARTS = [
     "_arguments",
+    "_errors",
     "_pickling",
     "_pad",
     "_alone",

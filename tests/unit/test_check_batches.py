@@ -13,9 +13,16 @@ from torch import nn
 from torch.nn import functional as F
 from torch.nn.utils.rnn import pad_sequence
 from torch.utils.data import DataLoader
-from trainer_tasks import gpt2
+from trainer_tasks import build, gpt2
 
-from padwise import BucketStream, PadCollator, check_batches, explain, masked_mean
+from padwise import (
+    BucketStream,
+    PackCollator,
+    PadCollator,
+    check_batches,
+    explain,
+    masked_mean,
+)
 
 SAYS = {
     "layer": "changes a sample's result",
@@ -239,3 +246,67 @@ def test_streams_and_the_loader_of_a_trainer_on_one(labels, tmp_path):
 def test_bad_arguments(arguments, message):
     with pytest.raises((TypeError, ValueError), match=message):
         check_batches(*arguments)
+
+
+def test_a_collator_that_refuses_one_sample_alone():
+    samples = [
+        {"input_ids": ids, "completion_mask": [int(len(ids) < 40)] * len(ids)}
+        for ids in texts(40)
+    ]
+    padded = check_batches(
+        DataLoader(
+            samples, 8, collate_fn=PadCollator(masks={"input_ids": "attention_mask"})
+        )
+    )
+    assert not padded.ok and "2 of 40 samples have no label" in words(padded)
+    pack = PackCollator(block_mask=False)
+    packed = check_batches(DataLoader(samples, 8, collate_fn=pack))
+    assert packed.could_not_tell and "nothing to train on" in words(packed)
+
+
+def test_it_reads_all_over_a_sorted_data_set():
+    lengths = [4] * 1000 + [5, 9] * 500
+    samples = [{"ids": [7] * n, "labels": [1] * n} for n in lengths]
+    loader = DataLoader(samples, 8, collate_fn=PadCollator(value={"labels": 0}))
+    assert "are on pads" in words(check_batches(loader))
+
+
+def test_a_loss_mask_that_trainer_drops(tmp_path):
+    samples = [
+        {"input_ids": ids, "completion_mask": [0] * (len(ids) - 2) + [1, 1]}
+        for ids in texts(16)
+    ]
+    given = {"data_collator": PackCollator(block_mask=True)}
+    for removes in (True, False):
+        trainer = build(
+            hf.Trainer,
+            "gpt2",
+            tmp_path,
+            data=samples,
+            given=given,
+            remove_unused_columns=removes,
+        )
+        report = check_batches(trainer.get_train_dataloader())
+        assert ("trains on the prompts too" in words(report)) == removes != report.ok
+
+
+def test_a_stream_is_not_used_up():
+    source = iter(texts(20))
+    stream = BucketStream(source, len, batch_size=4)
+    with pytest.raises(TypeError, match="would use up its first samples"):
+        check_batches(DataLoader(stream, None, collate_fn=PadCollator()))
+    assert list(source) == texts(20)
+
+
+def test_a_multi_hot_label_of_floats_is_not_taken_for_padding():
+    samples = [
+        (torch.tensor(ids + [0] * (44 - len(ids))), torch.eye(8)[i % 8])
+        for i, ids in enumerate(texts(64))
+    ]
+    model = nn.EmbeddingBag(64, 8, padding_idx=0)
+
+    def loss_of(batch):
+        return F.binary_cross_entropy_with_logits(model(batch[0]), batch[1])
+
+    report = check_batches(DataLoader(samples, 8), model, loss_of)
+    assert report.ok, report

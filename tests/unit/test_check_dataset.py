@@ -428,8 +428,10 @@ def test_streams():
 
     hidden, held = iter([A, B]), Stream(lambda: held.samples)
     held.samples = itertools.cycle([A])
-    for one_shot in [(x for x in [A, B]), Stream(lambda: hidden), held]:
-        assert "used up" in words(check_dataset(one_shot, max_samples=9))
+    assert "used up" in words(check_dataset(Stream(lambda: hidden), max_samples=9))
+    for one_shot in [(x for x in [A, B]), held]:
+        with pytest.raises(TypeError, match="would use up its first samples"):
+            check_dataset(one_shot)
 
 
 @pytest.mark.parametrize(

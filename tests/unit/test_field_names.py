@@ -325,3 +325,20 @@ def test_a_pickle_holds_only_the_public_name_and_the_arguments(bert):
 
     own = pickle.loads(pickle.dumps(Counting(3)))
     assert own.count == 3 and own(IDS)[1].tolist() == [0, 0, 8]
+
+
+def test_a_loss_mask_whose_prefix_no_text_has_is_refused(make):
+    samples = with_ids(labels=IDS, aux_loss_mask=[[0, 1, 1], [0]])
+    with pytest.raises(ValueError, match="'aux_loss_mask': .* call it 'loss_mask'"):
+        make()(samples)
+    assert make(value={"aux_loss_mask": 0})(samples)["labels"][0].tolist() == IDS[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "real"),
+    [("key_padding_mask", False), ("special_tokens_mask", 0), ("pad_mask", True)],
+)
+def test_a_packed_row_pads_a_mask_as_a_padded_batch_does(name, real):
+    samples = with_ids(**{name: per_token(real)})
+    packed = PackCollator(capacity=3, block_mask=False)(samples)
+    torch.testing.assert_close(packed[name], PadCollator()(samples)[name])

@@ -93,3 +93,11 @@ def test_unpack_refuses_what_does_not_fit():
         unpack(ids, {"position_ids": batch["position_ids"]})
     with pytest.raises(TypeError, match="use unpad"):
         unpack(ids, ids != 0)
+
+
+def test_labels_that_are_shifted_already_are_refused():
+    collate = PackCollator(block_mask=False)
+    with pytest.raises(ValueError, match="'labels': .* would shift them again"):
+        collate([{"input_ids": [5, 6, 7], "labels": [-100, 7, 2]}] * 2)
+    same = collate([{"input_ids": [5, 5, 5], "labels": [5, 5, 5]}])
+    assert same["labels"].tolist() == [[-100, 5, 5]]

@@ -112,20 +112,21 @@ def test_generate_is_as_before(name, cache):
         assert model.generate(**prompts, **options).equal(wanted)
 
 
-def test_rows_from_other_collators_stay_right():
-    plain, model = packed("mistral")
-    wanted = gradient(plain, padded(SAMPLES))
-    for offsets in (False, True):
-        collate = hf.DataCollatorWithFlattening(return_flash_attn_kwargs=offsets)
-        assert_near(gradient(model, collate(labelled(SAMPLES))), wanted)
+@pytest.mark.parametrize("offsets", [False, True])
+def test_a_row_from_another_collator_is_refused(offsets):
+    """Its positions start at 0, and RoBERTa's do not."""
+    _, model = packed("roberta")
+    collate = hf.DataCollatorWithFlattening(return_flash_attn_kwargs=offsets)
+    with pytest.raises(ValueError, match="Make the batches with PackCollator"):
+        model(**collate(labelled(SAMPLES)))
 
 
-@pytest.mark.parametrize("name", ["llama", "mistral", "roberta", "modernbert"])
-def test_the_positions_alone_keep_the_samples_apart(name):
+@pytest.mark.parametrize("name", ["llama", "modernbert"])
+def test_the_positions_without_the_offsets_are_refused(name):
     _, model = packed(name)
     batch = PackCollator(model, capacity=27)(SAMPLES)
-    bare = model(batch["input_ids"], position_ids=batch["position_ids"])
-    assert_near(bare.logits, model(**batch).logits)
+    with pytest.raises(ValueError, match="pass the whole batch"):
+        model(batch["input_ids"], position_ids=batch["position_ids"])
 
 
 @pytest.mark.parametrize(

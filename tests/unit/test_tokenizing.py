@@ -195,3 +195,11 @@ def test_trainer_drops_the_text_by_default(bert, classifier, tmp_path):
     rows = [{"text": "a", "label": 1}]
     with pytest.raises(ValueError, match="remove_unused_columns=False"):
         train(classifier, tmp_path, TokenizeCollator(bert, 8), rows)
+
+
+@pytest.mark.parametrize("field", [{"ner_tags": [0] * 7}, {"start_positions": 5}])
+def test_a_text_is_not_cut_away_from_its_labels(bert, field):
+    samples = [{"text": "one two three four five", **field}]
+    with pytest.raises(ValueError, match="7 tokens of sample 0, which max_length cuts"):
+        TokenizeCollator(bert, 4)(samples)
+    assert TokenizeCollator(bert, 7)(samples)["input_ids"].shape == (1, 7)

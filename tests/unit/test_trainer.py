@@ -345,13 +345,6 @@ def test_a_budget_refuses_another_way_to_choose_batches(option, value, tmp_path)
 
 
 def test_split_refuses_what_no_comparison_can_see(tmp_path):
-    class OwnLoss(Trainer):
-        def compute_loss(self, model, inputs, **_):
-            return model(**inputs).logits.sum()
-
-    class After(PaddedTrainer, OwnLoss):
-        pass
-
     normed = classifier()
     normed.dropout = torch.nn.BatchNorm1d(8)
     experts = hf.MixtralConfig(
@@ -365,14 +358,6 @@ def test_split_refuses_what_no_comparison_can_see(tmp_path):
     for message, kind, options in cases:
         with pytest.raises(ValueError, match=f"{message}.* Remove split=True"):
             build(kind, "classes", tmp_path, **options)
-
-    # Under a budget, a custom loss is left as it is.
-    class Unweighted(OwnLoss):
-        def get_train_dataloader(self):
-            return build(BUDGET, "classes", tmp_path).get_train_dataloader()
-
-    budget = run(partial(After, max_tokens=60), "classes")
-    assert_same_training(budget, run(Unweighted, "classes"))
 
 
 def class_weights(outputs, labels, num_items_in_batch=None):
@@ -485,3 +470,60 @@ def test_a_bad_option_is_named(option):
 
 def test_with_neither_option_it_is_a_plain_trainer():
     assert_same_training(run(PaddedTrainer, "classes"), run(Trainer, "classes"))
+
+
+# What would go wrong with no error
+
+
+def test_a_part_with_no_label_is_left_out():
+    data = [
+        {"input_ids": ids(i), "completion_mask": [int(LENGTHS[i] < 15)] * LENGTHS[i]}
+        for i in range(6)
+    ]
+    collator = PadCollator(masks={"input_ids": "attention_mask"})
+    train = partial(run, task="gpt2", given={"data_collator": collator})
+    assert_same_training(train(SPLIT, data=data), train(PaddedTrainer, data=data))
+    with pytest.raises(ValueError, match="0 in every sample"):
+        train(SPLIT, data=[x for x in data if not any(x["completion_mask"])])
+
+
+def test_class_weights_are_found_after_many_other_classes():
+    data = [
+        {"input_ids": ids(i), "labels": (i // 2 + 1) * (i % 2)}
+        for i in range(len(LENGTHS))
+    ]
+    weights = torch.tensor([1.0] * 11 + [20.0])
+    own = with_loss(lambda out, labels: cross_entropy(out.logits, labels, weights))
+    in_order = {"train_sampling_strategy": "sequential"}
+    in_order["per_device_train_batch_size"] = 2
+    with pytest.raises(ValueError, match="class weights"):
+        run(own, "classes", model=classifier(12), data=data, **in_order)
+
+
+def test_a_budget_that_would_favour_long_samples_is_refused():
+    with pytest.raises(ValueError, match="count more.*only for the model's own loss"):
+        run(partial(with_loss(class_weights), split=False, max_tokens=60), "classes")
+
+    def train(**limit):
+        samples = samples_for("classes")
+        stream = BucketStream(samples, lambda x: len(x["input_ids"]), **limit)
+        return run(PaddedTrainer, "classes", data=stream, max_steps=1)
+
+    with pytest.raises(ValueError, match="count more.*batch_size in place of"):
+        train(max_tokens=60)
+    assert train(batch_size=4).passes
+
+
+@pytest.mark.parametrize("container", [list, datasets.Dataset.from_list])
+def test_evaluation_loses_no_loss_mask(container, tmp_path):
+    sample = {"input_ids": [5, 6], "labels": [5, 6], "completion_mask": [0, 1]}
+    with pytest.raises(ValueError, match="removes the field 'completion_mask'"):
+        build(PaddedTrainer, "gpt2", tmp_path).evaluate(container([sample]))
+
+
+def test_packed_rows_are_evaluated_and_not_predicted(tmp_path):
+    given = {"data_collator": PackCollator(block_mask=True)}
+    trainer = build(PaddedTrainer, "gpt2", tmp_path, given=given)
+    assert trainer.evaluate(samples_for("gpt2")[:3])["eval_loss"] > 0
+    with pytest.raises(ValueError, match="use a collator that pads"):
+        trainer.predict(samples_for("gpt2")[:3])

@@ -13,7 +13,7 @@ Path = tuple[Any, ...]  # the keys, attributes and positions that lead to a part
 
 def leaves(item: Any, path: Path = ()) -> dict[Path, Any]:
     """Everything in it that holds no further parts, in order."""
-    parts = _parts(item)
+    parts = parts_of(item)
     if parts is None:
         return {path: item}
     return {
@@ -27,7 +27,7 @@ def tensors_in(item: Any) -> dict[Path, torch.Tensor]:
 
 def with_leaves(item: Any, change: Callable[[Path, Any], Any], path: Path = ()) -> Any:
     """A copy with the same structure, and `change(path, leaf)` in each leaf's place."""
-    parts = _parts(item)
+    parts = parts_of(item)
     if parts is None:
         return change(path, item)
     new = {key: with_leaves(part, change, (*path, key)) for key, part in parts.items()}
@@ -43,7 +43,8 @@ def with_leaves(item: Any, change: Callable[[Path, Any], Any], path: Path = ()) 
     return result
 
 
-def _parts(item: Any) -> dict[Any, Any] | None:
+def parts_of(item: Any) -> dict[Any, Any] | None:
+    """What it holds, by key, attribute or position. None if it is data itself."""
     if isinstance(item, Mapping):
         return dict(item)
     if isinstance(item, PackedSequence):

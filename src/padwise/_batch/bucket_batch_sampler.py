@@ -14,7 +14,7 @@ from padwise._batch.buckets import Buckets
 from padwise._batch.epoch import Epoch
 from padwise._batch.lengths import compact, read_length_table, read_lengths
 from padwise._batch.packed_batches import PackedBatches
-from padwise._batch.ranks import find_rank
+from padwise._batch.ranks import comparer, different_seeds, find_rank
 from padwise._batch.torchdata import batches_done
 from padwise._pickling import PickledAsCall
 
@@ -39,7 +39,7 @@ class BucketBatchSampler(PickledAsCall):
             row, so ``PackCollator(model, capacity=capacity, rows=batch_size)`` gives
             every step one shape. Without ``rows``, it may make one row more than the
             limit. This needs one integer per sample.
-        seed: With the epoch, it fixes the order. It must be the same on all ranks.
+        seed: With the epoch, it fixes the order. Another seed on each rank is an error.
         num_replicas: The number of ranks. By default, that of ``torch.distributed``
             when the sampler is used, or 1.
         rank: This process's rank, with the same default.
@@ -172,7 +172,7 @@ class BucketBatchSampler(PickledAsCall):
         }
         arguments = repr((*limits, self._shuffle, capacity, bucket_batches)).encode()
         self._checksum = zlib.crc32(array.ravel().data, zlib.crc32(arguments))
-        self._epoch = 0
+        self._epoch, self._must_compare = 0, self._shuffle
         self._next_start: tuple[int, int] | None = None
 
     def set_epoch(self, epoch: int) -> None:
@@ -193,7 +193,15 @@ class BucketBatchSampler(PickledAsCall):
         return self._plan.count(ranks) // ranks
 
     def __iter__(self) -> Iterator[list[int]]:
+        self._compare_seeds()
         return Epoch(self, batches_done(self))
+
+    def _compare_seeds(self) -> None:
+        ranks_have_met = find_rank(None, None)[0] > 1
+        if self._must_compare and ranks_have_met and self._place()[0] > 1:
+            if not comparer(f"sampler {self._checksum}")("seed", self._seed):
+                raise different_seeds("BucketBatchSampler")
+            self._must_compare = False
 
     def _as_call(self) -> tuple[str, dict[str, Any], Any]:
         return "BucketBatchSampler", self._arguments, {"_epoch": self._epoch}

@@ -1,6 +1,7 @@
 """Find this process's rank, and make a number of batches that the ranks can share."""
 
 import heapq
+from collections.abc import Callable
 
 import numpy as np
 import torch.distributed
@@ -19,6 +20,29 @@ def find_rank(num_replicas: int | None, rank: int | None) -> tuple[int, int]:
             "from 0 to num_replicas - 1."
         )
     return ranks, rank
+
+
+def comparer(name: str) -> Callable[[str, int], bool]:
+    """Gives `is_same(what, number)`, which compares with the first rank that asked.
+
+    Each rank's nth object of this name is compared. No rank waits, so none can hang.
+    """
+    dist = torch.distributed
+    store = dist.distributed_c10d._get_default_store()
+    nth = store.add(f"padwise/{name}/count of rank {dist.get_rank()}", 1)
+
+    def is_same(what: str, mine: int) -> bool:
+        first = store.compare_set(f"padwise/{name}/{nth}/{what}", "", str(mine))
+        return first.decode() == str(mine)
+
+    return is_same
+
+
+def different_seeds(owner: str) -> ValueError:
+    return ValueError(
+        f"the ranks gave {owner} different seeds, so they would repeat some samples "
+        "and lose others. Give all the same seed: each still gets batches of its own."
+    )
 
 
 def even_out(edges: np.ndarray, ranks: int) -> np.ndarray:

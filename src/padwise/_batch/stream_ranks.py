@@ -5,11 +5,10 @@ import zlib
 from collections.abc import Callable
 from typing import Any
 
-import torch.distributed as dist
 from torch.utils.data import get_worker_info
 
 from padwise._batch.accelerate import DISPATCHER, find_stream_reader
-from padwise._batch.ranks import find_rank
+from padwise._batch.ranks import comparer, different_seeds, find_rank
 from padwise._batch.stream_source import Source, has_indices
 
 # The number of ranks, this one's, and the class of Accelerate that reads the stream.
@@ -46,23 +45,10 @@ def ranks_to_deal_to(source: Source, of_parent: Ranks | None) -> tuple[int, int]
 def check_same_on_all_ranks(
     source: Source, length_of: Callable[[Any], Any], seed: int, name: str
 ) -> None:
-    """Compare its seed and first samples with those of the first rank that got here.
-
-    No rank waits for another, so none can hang.
-    """
-    store = dist.distributed_c10d._get_default_store()
-    number = store.add(f"padwise/{name}/streams of rank {dist.get_rank()}", 1)
-
-    def is_same(what: str, mine: int) -> bool:
-        first = store.compare_set(f"padwise/{name}/{number}/{what}", "", str(mine))
-        return first.decode() == str(mine)
-
+    """Compare its seed and first samples with those of another rank."""
+    is_same = comparer(name)
     if not is_same("seed", seed):
-        raise ValueError(
-            "the ranks gave BucketStream different seeds, so they would repeat some "
-            "samples and lose others. Give all the same seed: each still gets batches "
-            "of its own."
-        )
+        raise different_seeds("BucketStream")
     if source.sharded is not None or not source.is_known:
         return
     first = [(length_of(sample), sample) for sample in source.first(32)]

@@ -111,7 +111,7 @@ class PackCollator(PickledAsCall):
     - Set ``remove_unused_columns=False``, or it drops the loss mask before the
       collator sees it, and trains on the prompts too. `PaddedTrainer` keeps it.
     - To predict, or to evaluate on several ranks, use a collator that pads.
-      ``Trainer`` takes each row for one sample.
+      ``Trainer`` takes each row for one sample, and `PaddedTrainer` refuses to.
     - To count tokens, set ``include_num_input_tokens_seen="all"`` and give no
       ``capacity``, so that there are no pads.
     """
@@ -149,7 +149,7 @@ class PackCollator(PickledAsCall):
         if self._shape:
             check_row_within(self._recipe["row_limits"], self._shape[1])
             if self._recipe["form"] == MASK:
-                _check_fixed_mask_size(*self._shape)
+                _check_mask_size(*self._shape)
 
     def __call__(self, samples: Sequence[Any]) -> dict[str, Any]:
         """Turn a list of samples into one batch."""
@@ -161,10 +161,11 @@ class PackCollator(PickledAsCall):
             rows = fill_rows(lengths, *self._shape)
         elif self._capacity:
             rows = pack(lengths, self._capacity)
-        width = self._shape[1] if self._shape else _width(lengths, rows)
+        longest_row = max(sum(lengths[i] for i in row) for row in rows)
+        width = self._shape[1] if self._shape else longest_row
 
         if recipe["form"] == MASK:
-            _check_mask_size(lengths, rows)
+            _check_mask_size(len(rows), width)
         check_samples_within(recipe["sample_limits"], lengths)
         check_row_within(recipe["row_limits"], width)
         check_no_refused_id(
@@ -260,36 +261,12 @@ def _read_shape(rows: int | None, capacity: int | None) -> tuple[int, int] | Non
     return rows, capacity
 
 
-def _check_fixed_mask_size(rows: int, capacity: int) -> None:
-    if (cells := rows * capacity**2) > MAX_MASK_CELLS:
+def _check_mask_size(rows: int, width: int) -> None:
+    if (cells := rows * width**2) > MAX_MASK_CELLS:
         raise ValueError(
-            f"the block mask for rows={rows} and capacity={capacity} would have "
+            f"the block mask for {rows:,} row(s) of {width:,} tokens would have "
             f"{cells:,} cells, and the limit is {MAX_MASK_CELLS:,}. Pass "
-            "block_mask=False, and load the model with FlashAttention, which needs no "
-            "mask. Or use fewer or shorter rows."
+            "block_mask=False, and give the model use_packed_attention or "
+            "FlashAttention, which need no mask. Or make the batch smaller, or its "
+            "rows shorter, with a capacity that just holds the longest sample."
         )
-
-
-def _width(lengths: list[int], rows: Rows) -> int:
-    return max(sum(lengths[i] for i in row) for row in rows)
-
-
-def _mask_cells(lengths: list[int], rows: Rows) -> int:
-    return len(rows) * _width(lengths, rows) ** 2
-
-
-def _check_mask_size(lengths: list[int], rows: Rows) -> None:
-    cells = _mask_cells(lengths, rows)
-    if cells <= MAX_MASK_CELLS:
-        return
-    advice = (
-        "Pass block_mask=False, and load the model with FlashAttention, which needs "
-        "no mask."
-    )
-    longest = max(lengths)
-    if _mask_cells(lengths, pack(lengths, longest)) <= MAX_MASK_CELLS:
-        advice += f" Or make the rows shorter, with capacity={longest}."
-    raise ValueError(
-        f"the block mask for {sum(lengths):,} tokens in {len(rows):,} row(s) would "
-        f"have {cells:,} cells, and the limit is {MAX_MASK_CELLS:,}. {advice}"
-    )

@@ -58,6 +58,8 @@ def read_samples(samples: Sequence[Any], makes_labels: bool, has_loss: bool) -> 
 
     if makes_labels and "labels" not in columns:
         fields.per_token["labels"] = fields.per_token["input_ids"].clone()
+    elif makes_labels and "labels" in fields.per_token:
+        _check_not_shifted(fields)
     if "labels" in fields.per_token:
         _apply_loss_masks(fields.per_token)
     return fields
@@ -101,7 +103,8 @@ def _one_for_each_token(
     name: str, column: list[Any], lengths: list[int], has_batch_axis: list[bool]
 ) -> torch.Tensor:
     kind, axes = meaning_of(name)
-    if name == "labels" or (kind in TOKEN_KINDS and axes == 1):
+    keeps_dtype = kind in (Kind.PADDING_MASK, Kind.EITHER_MASK)  # for ~mask
+    if name == "labels" or (kind in TOKEN_KINDS and axes == 1 and not keeps_dtype):
         field = _join(column)
         _check_lengths(field.lengths, lengths)
         if name == "attention_mask":
@@ -124,6 +127,20 @@ def _one_for_each_token(
         ) from None
 
 
+def _check_not_shifted(fields: Fields) -> None:
+    ids, labels = (fields.per_token[name].numpy() for name in ("input_ids", "labels"))
+    has_next = labels != IGNORE
+    has_next[np.cumsum(fields.lengths) - 1] = False
+    places = np.flatnonzero(has_next)
+    are_own = labels[places] == ids[places]
+    if not are_own.all() and (labels[places] == ids[places + 1]).all():
+        with in_field("labels"):
+            raise ValueError(
+                "in every sample, each label is the next id, and the model would shift "
+                "them again. Give each token its own id as its label, or -100."
+            )
+
+
 def _apply_loss_masks(fields: dict[str, torch.Tensor]) -> None:
     for name in LOSS_MASKS:
         if name in fields:
@@ -133,8 +150,12 @@ def _apply_loss_masks(fields: dict[str, torch.Tensor]) -> None:
 
 
 def pad_value(name: str, items: torch.Tensor) -> int:
-    is_labels = meaning_of(name).kind is Kind.LABELS and items.dtype.is_signed
-    return IGNORE if is_labels else 0
+    kind = meaning_of(name).kind
+    if kind is Kind.LABELS and items.dtype.is_signed:
+        return IGNORE
+    if kind is Kind.EITHER_MASK:  # the opposite of what it holds on real tokens
+        return int(not items.any())
+    return int(kind is Kind.PADDING_MASK)
 
 
 def _as_mapping(sample: Any) -> Mapping[str, Any]:

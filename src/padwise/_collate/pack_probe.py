@@ -17,7 +17,7 @@ from padwise._collate.pack_shape import Rows
 from padwise._pad.masks import IGNORE
 
 Batch = dict[str, Any]
-_ROUNDING, _ROUNDING_IN_HALF = 1e-4, 5e-2  # as a share of a sample's result
+ROUNDING, ROUNDING_IN_HALF = 1e-4, 5e-2  # as a share of a sample's result
 
 
 class _Run(NamedTuple):
@@ -49,7 +49,7 @@ class Probe:
         except Exception:
             self._promotes = False
             is_half = self._trace(self._inputs[0]).is_half
-        self._rounding = _ROUNDING_IN_HALF if is_half else _ROUNDING
+        self._rounding = ROUNDING_IN_HALF if is_half else ROUNDING
         self._alone = [self._run(inputs) for inputs in self._inputs]
 
         self.has_loss = self._alone[1].loss is not None

@@ -20,6 +20,7 @@ from padwise._collate.pack_limits import (
 )
 from padwise._collate.pack_probe import Batch, Probe, gives_one_result, labelled
 from padwise._collate.pack_shape import Rows
+from padwise._errors import brief
 
 _REACH = 128  # the longest window or chunk that the samples of the proof go past
 SPLIT_ADVICE = (
@@ -203,8 +204,3 @@ def _on_trial(model: nn.Module) -> Iterator[None]:
                 undo.callback(weight.data.zero_)
                 weight.data.normal_(std=0.02)
         yield
-
-
-def brief(error: Exception) -> str:
-    first_line = str(error).strip().partition("\n")[0].rstrip(".")
-    return f"{type(error).__name__}: {first_line:.200}"

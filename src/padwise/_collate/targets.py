@@ -28,9 +28,13 @@ def fix_targets(record: Record, options: Options) -> None:
             _check_no_pad_predicts(field, ids)
 
 
+class NoLabelError(ValueError):
+    """A whole batch with no label is a mistake. A part of a batch may have none."""
+
+
 def check_something_to_learn(loss_mask: Any) -> None:
     if not loss_mask.any():
-        raise ValueError(
+        raise NoLabelError(
             "it is 0 in every sample of this batch, so there is nothing to train on. "
             "Check how it is made, as in chapter 15, and leave out the samples whose "
             "whole answer was truncated."
@@ -41,6 +45,13 @@ def _apply_loss_mask(mask: Field, record: Record) -> None:
     keys = [related_key(mask.key, name) for name in MODEL_LABELS]
     labels = next((record[key] for key in keys if key in record), None)
     if labels is None and mask.ids is not None and mask.ids.kind is Kind.IDS:
+        if mask.ids.key != related_key(mask.key, "input_ids"):
+            raise ValueError(
+                "its name does not say which loss it is for, as no field is called "
+                f"{keys[0]!r}. For the labels of {mask.ids.name!r}, call it "
+                f"{related_key(mask.ids.key, 'loss_mask')!r}. If your own loss reads "
+                f"it, pass value={{{mask.name!r}: 0}}."
+            )
         labels = record[keys[0]] = _labels_from(mask.ids, keys[0])
     if labels is None or not labels.is_sequence:
         return

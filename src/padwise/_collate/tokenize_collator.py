@@ -7,6 +7,8 @@ from typing import Any
 import torch
 
 from padwise._arguments import read_optional_count
+from padwise._collate.field import size_of
+from padwise._collate.names import Kind, meaning_of
 from padwise._collate.options import Name
 from padwise._collate.pad_collator import PadCollator
 from padwise._collate.structure import (
@@ -48,8 +50,8 @@ class TokenizeCollator(PickledAsCall):
     tensor([1, 0])
 
     A text is a string or a tuple of two strings, never a list of words. Once it is
-    tokenized, `PadCollator.from_tokenizer` makes the batch. Labels are never cut with
-    the text: for one label per token, tokenize ahead and use that collator.
+    tokenized, `PadCollator.from_tokenizer` makes the batch. A text that is cut is an
+    error if it has a label for each token, or an answer's position.
 
     With ``Trainer``, use mapping samples or ``as_dict=True``, and set
     ``remove_unused_columns=False`` so that the text reaches the collator.
@@ -114,11 +116,11 @@ class TokenizeCollator(PickledAsCall):
         with in_field(name):
             _check_texts(texts, pairs)
             self._check_max_length(pairs)
+        sides = list(map(list, zip(*texts, strict=True))) if pairs else [list(texts)]
         encoding = self.tokenizer(
-            *(map(list, zip(*texts, strict=True)) if pairs else [list(texts)]),
-            truncation=self._max_length is not None,
-            max_length=self._max_length,
+            *sides, truncation=self._max_length is not None, max_length=self._max_length
         )
+        self._check_labels_fit(sides, encoding["input_ids"], others)
         if clash := sorted(set(encoding) & set(others)):
             with in_field(clash[0]):
                 raise ValueError(
@@ -137,6 +139,23 @@ class TokenizeCollator(PickledAsCall):
             )
         encoding.update(batch)
         return encoding
+
+    def _check_labels_fit(self, sides: Any, ids: Any, others: dict[Any, Any]) -> None:
+        """Labels for the tokens of the whole text do not fit a text that was cut."""
+        for key, column in others.items():
+            kind = meaning_of(key).kind
+            is_tags = kind is Kind.LABELS and size_of(column[0]) is not None
+            if not (is_tags or kind is Kind.ANSWER):
+                continue
+            for i in (i for i, own in enumerate(ids) if len(own) == self._max_length):
+                whole = len(self.tokenizer(*(side[i] for side in sides))["input_ids"])
+                if whole > len(ids[i]) and size_of(column[i]) in (None, whole):
+                    with in_field(key):
+                        raise ValueError(
+                            f"it is about the {whole} tokens of sample {i}, which "
+                            f"max_length cuts to {len(ids[i])}. Tokenize ahead, cut "
+                            "both together, and use PadCollator.from_tokenizer."
+                        )
 
     def _as_call(self) -> tuple[str, dict[str, Any], None]:
         own = {

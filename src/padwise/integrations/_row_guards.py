@@ -6,11 +6,10 @@ A process that unpickles them imports this file, and through it the attention.
 import dataclasses
 from typing import Any
 
-import torch
 from transformers import PreTrainedModel
 
 from padwise._alone.state import undisturbed
-from padwise._collate.pack_boundaries import PACKED_ATTENTION, NoMask, flash_offsets
+from padwise._collate.pack_boundaries import PACKED_ATTENTION, MovableInt, NoMask
 from padwise._collate.pack_probe import gives_one_result
 from padwise._collate.pack_proof import FOR_A_ROW_ADVICE
 from padwise.integrations._by_sample import is_packed
@@ -28,7 +27,7 @@ def guard(model: Any, some_ids: list[int]) -> None:
     for inner in model.modules():
         if isinstance(inner, PreTrainedModel):
             inner.register_forward_pre_hook(_drop_marker, with_kwargs=True)
-            inner.register_forward_pre_hook(_add_offsets, with_kwargs=True)
+            inner.register_forward_pre_hook(_refuse_unproven, with_kwargs=True)
             inner.register_forward_hook(_drop_pooled, with_kwargs=True)
     if has_head:
         model.register_forward_pre_hook(_refuse_packed, with_kwargs=True)
@@ -43,23 +42,28 @@ def _drop_marker(model: Any, args: Any, inputs: dict[str, Any]) -> Any:
     return None
 
 
-def _add_offsets(model: Any, args: Any, inputs: dict[str, Any]) -> Any:
-    """Positions that start again, with no mask, are a packed row from any collator."""
+def _refuse_unproven(model: Any, args: Any, inputs: dict[str, Any]) -> None:
+    """In another collator's row, a convolution may leak, or the positions be wrong."""
+    is_by_sample = model.config._attn_implementation == PACKED_ATTENTION
+    is_ours = is_packed(inputs) and isinstance(inputs.get("max_length_q"), MovableInt)
+    if not is_by_sample or is_ours:
+        return
+    if is_packed(inputs) or _has_several_samples(args, inputs):
+        raise ValueError(
+            "this row holds several samples, and lacks the offsets of PackCollator, so "
+            "nothing has proven that they stay apart. Make the batches with "
+            "PackCollator(model), and pass the whole batch: model(**batch)."
+        )
+
+
+def _has_several_samples(args: Any, inputs: dict[str, Any]) -> bool:
+    """Whether the positions start again, with no mask."""
     positions = inputs.get("position_ids")
     has_past = any(inputs.get(x) is not None for x in ("cache", "past_key_values"))
     has_mask = len(args) > 1 or inputs.get("attention_mask") is not None
-    if positions is None or has_past or has_mask or is_packed(inputs):
-        return None
-    tokens = [*args, inputs.get("input_ids"), inputs.get("inputs_embeds")]
-    rows = next((len(x) for x in tokens if x is not None), len(positions))
-    if positions.ndim != 2 or model.config._attn_implementation != PACKED_ATTENTION:
-        return None
-    # A row may begin in the middle of a sample, so its least position marks the starts.
-    from_start = (positions - positions.amin(dim=1, keepdim=True)).expand(rows, -1)
-    if from_start[:, 1:].all():
-        return None
-    from_start = torch.nn.functional.pad(from_start[:, 1:], (1, 0))
-    return args, {"use_cache": False} | inputs | flash_offsets(from_start.cpu())
+    if positions is None or positions.ndim != 2 or has_past or has_mask:
+        return False
+    return bool((positions.diff() < 1).any())
 
 
 def _refuse_packed(model: Any, _: Any, inputs: dict[str, Any]) -> None:

@@ -8,6 +8,7 @@ from torch.nn.modules.batchnorm import _BatchNorm
 from torch.utils.data import IterableDataset
 
 from padwise import BucketStream, PackCollator, pad
+from padwise._batch.epoch import list_changes
 from padwise._collate.field import size_of
 from padwise._collate.names import LOSS_MASKS
 from padwise._pad.masks import IGNORE
@@ -56,15 +57,11 @@ class LossMaskGuard:
 
 def check_same_batches(then: dict[str, Any], now: dict[str, Any]) -> None:
     """Trainer finds its place by counting steps, which needs the batches of before."""
-    keys = now if then and now else ["max_tokens"]
-    changes = [
-        f"{key}: {then.get(key)} then, {now.get(key)} now"
-        for key in keys
-        if then.get(key) != now.get(key)
-    ]
-    if changes:
+    if not (then and now):  # one of the two runs has Trainer's own batches
+        now = {"max_tokens": now.get("max_tokens")}
+    if changes := list_changes(then, now):
         raise ValueError(
-            f"the batches have changed since this checkpoint ({'; '.join(changes)}), "
+            f"the batches have changed since this checkpoint ({changes}), "
             "so resuming would repeat some samples and skip others. Use the same data "
             "and arguments as before. Or give the TrainingArguments "
             "ignore_data_skip=True, to go on from the first batch of an epoch, if the "
@@ -92,13 +89,30 @@ def check_can_bucket(trainer: Any) -> None:
         )
 
 
+def check_can_weight_samples(trainer: Any) -> None:
+    """In a mean over samples, those of a small batch count more, unless scaled."""
+    data, fix = trainer.train_dataset, ""
+    if isinstance(data, BucketStream) and data._options["max_tokens"]:
+        fix = "Give the BucketStream batch_size in place of max_tokens."
+    elif trainer._max_tokens and trainer._has_custom_loss():
+        fix = (
+            "PaddedTrainer corrects that only for the model's own loss. Pass "
+            "split=True, or remove max_tokens."
+        )
+    if fix:
+        raise ValueError(
+            "max_tokens puts long samples in small batches, so in a mean over samples "
+            f"each would count more than a short one. {fix}"
+        )
+
+
 def check_can_stream(trainer: Any) -> None:
     """For a `BucketStream`, which the stream itself divides among the ranks."""
     if _ranks_share_a_batch(trainer):
         raise ValueError(
             "a BucketStream gives each rank its own batches, and with tensor, context "
-            "or sequence parallelism several ranks need the same one. Let Accelerate "
-            "divide the batches: see padwise.explain('dispatch_batches')."
+            "or sequence parallelism several ranks need the same one. Use a plain "
+            "Trainer, and see padwise.explain('dispatch_batches')."
         )
 
 

@@ -1,6 +1,7 @@
 """Measure Trainer's samples, pad a batch in parts, and count each part's labels."""
 
 from collections.abc import Callable, Mapping, Sized
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +10,7 @@ import torch
 from torch.utils.data import IterableDataset
 
 from padwise import split_batch
+from padwise._collate.targets import NoLabelError
 from padwise._pad.masks import IGNORE
 from padwise.integrations._replay import checksum_of
 from padwise.integrations._trainer_trials import FewSamples
@@ -76,7 +78,11 @@ class SplitCollator:
             _lengths_of(s, self.targets, self.max_tokens, where) for s in samples
         ]
         cut = split_batch(lengths, max_tokens=self.max_tokens, part_cost=self.part_cost)
-        parts = [self.collator([samples[i] for i in positions]) for positions in cut]
+        parts = []
+        for positions in cut:
+            with suppress(NoLabelError):  # such a part adds nothing to the step
+                parts.append(self.collator([samples[i] for i in positions]))
+        parts = parts or [self.collator(samples)]  # which the collator refuses
 
         batch: dict[str, Any] = {"parts": parts, "checksum": checksum_of(samples)}
         batch["few"] = FewSamples(samples, list(map(sum, lengths)), self.max_tokens)

@@ -82,8 +82,7 @@ class Prover:
         has_tokens = trainer._has_targets() or trainer._shifts_labels(
             batch["parts"][-1]
         )
-        wants_classes = not has_tokens and self._trials < _MOST_TRIALS
-        classes = few.classes if wants_classes and len(few.classes) > 1 else set()
+        classes = few.classes if not has_tokens and len(few.classes) > 1 else set()
         has_pads = len(set(few.lengths)) > 1
         is_new = classes - self._classes or has_pads > self._has_seen_pads
         if len(few.samples) > 1 and (is_new or not self._trials):
@@ -92,7 +91,7 @@ class Prover:
             if self._try(trial, counts_items, "split=True", _SPLIT_ADVICE):
                 self._classes |= classes
                 self._has_seen_pads |= has_pads
-        return self._has_seen_pads and not wants_classes
+        return self._has_seen_pads and has_tokens  # a new class may come at any step
 
     def _try(self, trial: Trial, counts_items: bool, what: str, advice: str) -> bool:
         """Raises if the step would differ. False if these samples cannot show it."""

@@ -4,14 +4,13 @@ Trainer counts its steps, and takes all of them for steps of the first pass.
 """
 
 import math
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Iterator
 from typing import Any
 
 from torch.utils.data import IterableDataset
 from transformers.trainer_utils import has_length
 
-from padwise._batch.bucket_stream import BucketStream, StreamBatch
+from padwise._batch.bucket_stream import BucketStream
 from padwise._batch.stream_place import Place, replay
 from padwise.integrations._replay import checksum_of, counted
 
@@ -72,9 +71,7 @@ def stream_settings(stream: Any, loader: Any, args: Any) -> dict[str, Any]:
     if isinstance(stream, BucketStream):
         settings = stream._options | {"buffer_size": stream._buffer_size}
         settings["the stream's max_tokens"] = settings.pop("max_tokens")
-        by_itself = loader.batch_size is None  # or else Accelerate divides it
-        ranks = stream._ranks_to_deal_to()[0] if by_itself else 1
-        settings["ranks that share the source"] = ranks
+        settings["ranks that share the source"] = stream._ranks_to_deal_to()[0]
     return settings | {
         "workers": max(loader.num_workers, 1),
         "ranks": args.world_size,
@@ -91,27 +88,3 @@ def place_in(state: Any, accumulation: int) -> Place:
     epoch = max(math.ceil(state.epoch or 0) - 1, 0)
     done = round(((state.epoch or 0) - epoch) * state.max_steps * accumulation)
     return Place(epoch, done, checksum=None)
-
-
-def takes_a_list_of_batches(collator: Callable[[Any], Any]) -> bool:
-    """Whether it is like the error index's ``collate_one``: it finds a sample."""
-    sample = _WatchedSample()
-    with suppress(Exception):  # every collator fails on this sample, sooner or later
-        collator([StreamBatch([sample])])
-    return sample.was_read
-
-
-class _WatchedSample(Mapping[str, Any]):
-    was_read = False
-
-    def __getitem__(self, key: str) -> Any:
-        self.was_read = True
-        raise KeyError(key)
-
-    def __iter__(self) -> Iterator[str]:
-        self.was_read = True
-        return iter(["input_ids"])
-
-    def __len__(self) -> int:
-        self.was_read = True
-        return 1

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
+from padwise._collate.names import LOSS_MASKS
 from padwise._collate.pack_boundaries import flash_offsets
 from padwise._pad.masks import IGNORE
 
@@ -39,7 +40,8 @@ class FewSamples:
         ):
             count, labels = len(self.samples), _labels_of(sample)
             classes = {x for x in labels if type(x) is int and 0 <= x < _MOST_CLASSES}
-            if labels == {IGNORE}:
+            masks = [np.asarray(sample[name]) for name in LOSS_MASKS if name in sample]
+            if labels == {IGNORE} or not all(mask.any() for mask in masks):
                 continue
             is_new = len(set(self.lengths)) < 3 and length not in self.lengths
             fits = max_tokens is None or (count + 1) * length <= max_tokens

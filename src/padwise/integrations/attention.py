@@ -11,17 +11,14 @@ from padwise._alone.state import undisturbed
 from padwise._alone.tensors import tensors_in
 from padwise._collate.pack_boundaries import PACKED_ATTENTION, flash_offsets
 from padwise._collate.pack_limits import settings_of
-from padwise._collate.pack_proof import (
-    SPLIT_ADVICE,
-    brief,
-    random_samples,
-)
+from padwise._collate.pack_probe import ROUNDING, ROUNDING_IN_HALF
+from padwise._collate.pack_proof import SPLIT_ADVICE, random_samples
+from padwise._errors import brief
 from padwise.integrations._by_sample import WrongOffsets
 from padwise.integrations._row_guards import guard, is_guarded
 
 __all__ = ["use_packed_attention"]
 
-_ROUNDING, _ROUNDING_IN_HALF = 1e-4, 5e-2  # as a share of the result
 _WIDTH = 11  # of the trial batch
 
 
@@ -48,8 +45,8 @@ def use_packed_attention(model: nn.Module) -> None:
     Attention then runs PyTorch's SDPA on one sample at a time, and every other layer
     sees one row of real tokens. Nothing is spent on pads, or on pairs of tokens from
     different samples. It needs no GPU and no FlashAttention. Build `PackCollator`
-    afterwards: it makes the rows, and proves the result for this model. A row from
-    another collator needs only ``position_ids`` that start again at each sample.
+    afterwards: it makes the rows, and proves the result for this model. The model
+    refuses a packed row from any other collator.
 
     A classifier's head reads one token of a row, so it refuses a packed batch, and
     ``pooler_output`` is ``None`` for one. Run ``model.base_model``, and then the head
@@ -118,7 +115,7 @@ def _switch(model: Any) -> str | None:
 
     is_half = any(weight.element_size() < 4 for weight in model.parameters())
     is_half = is_half or torch.is_autocast_enabled(model.device.type)
-    limit = _ROUNDING_IN_HALF if is_half else _ROUNDING
+    limit = ROUNDING_IN_HALF if is_half else ROUNDING
     if not (after - before).norm() <= limit * before.norm():
         return "a padded batch would get another result than it does now"
 

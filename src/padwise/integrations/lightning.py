@@ -27,8 +27,8 @@ class PaddedDataModule(LightningDataModule):
             text, pass ``PadCollator.from_tokenizer(tokenizer)``.
         batch_size: Samples per batch. It is not used for a `BucketStream`, which makes
             its own batches, in a new order for each epoch of training.
-        shuffle: Whether to shuffle ``train``. No other split is shuffled. An iterable
-            data set keeps its order.
+        shuffle: Whether to shuffle ``train``. The other splits keep their order, as
+            does any iterable data set. A `BucketStream` has an order of its own.
         batch_sampler: For ``train`` alone, in place of ``batch_size`` and ``shuffle``:
             a `BucketBatchSampler`, say, with one length for each sample of ``train``.
             It cannot be combined with ``drop_last`` or ``sampler``. With several ranks,
@@ -50,14 +50,15 @@ class PaddedDataModule(LightningDataModule):
 
     With a `BucketBatchSampler` or a stream, ``fit(ckpt_path=...)`` gives the batches of
     an unbroken run, also from the middle of an epoch. A stream is read again up to that
-    place, and samples of other lengths than before are an error. There is one
-    exception. If ``max_steps`` stopped the run, Lightning counts its last epoch as
-    complete. Resume with a higher ``max_steps``, or it skips the rest of that epoch.
+    place, and samples of other lengths than before are an error. So is
+    resuming without ``max_steps`` a run that it stopped inside an epoch, as Lightning
+    would skip the rest of that epoch.
     The place in the epoch is in this class's ``state_dict``: if you override that or
     ``load_state_dict``, call ``super``.
 
     A `BucketStream` divides itself among the ranks, in every split. So log its scores
-    with ``sync_dist=True``. Any other stream must take its own share.
+    with ``sync_dist=True``. Any other stream must take its own share: in training, it
+    is an error if two workers or ranks start with the same batch.
     """
 
     def __init__(
@@ -128,17 +129,25 @@ class PaddedDataModule(LightningDataModule):
         return self._loader("predict", **_WHOLE)
 
     def state_dict(self) -> dict[str, Any]:
+        saved = {}
         if progress := self._find_progress():
-            state = progress.save()
-            return {"place_in_stream": state} if state else {}
-        place = self._find_place()
-        state = place.save() if place else None
-        return {"place_in_epoch": state} if state else {}
+            saved["place_in_stream"] = progress.save()
+        elif place := self._find_place():
+            saved["place_in_epoch"] = place.save()
+        if not any(saved.values()):
+            return {}
+        return {**saved, "cut_short": _is_cut_short(self.trainer)}
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
         place, state = self._find_place(), state_dict.get("place_in_epoch")
         if not self.trainer or self.trainer.state.fn != "fit":
             return  # validate, test and predict load checkpoints too
+        if state_dict.get("cut_short") and self.trainer.max_steps == -1:
+            raise ValueError(
+                "max_steps stopped this checkpoint's run inside an epoch. Without "
+                "max_steps, Lightning would skip the rest of that epoch. Give the "
+                "Trainer a higher max_steps."
+            )
         if place and state:
             place.restore(state)
         if progress := self._find_progress():
@@ -178,6 +187,13 @@ class PaddedDataModule(LightningDataModule):
             options["batch_size"] = None
             dataset._compare_ranks()  # a worker cannot
         return kind(dataset, collate_fn=self._collate_fn, **options)
+
+
+def _is_cut_short(trainer: Any) -> bool:
+    """Whether Lightning counts as complete an epoch that `max_steps` stopped."""
+    epochs = trainer.fit_loop.epoch_progress.current
+    is_stopped = trainer.global_step == trainer.max_steps
+    return is_stopped and epochs.ready == epochs.processed and not trainer.is_last_batch
 
 
 def _check_no_clash(train: Any, options: dict[str, Any]) -> None:

@@ -54,7 +54,8 @@ def from_samples(samples: Iterable[Any]) -> tf.data.Dataset:
         yield from arrays
 
     dataset = tf.data.Dataset.from_generator(generate, output_signature=spec)
-    return dataset.apply(tf.data.experimental.assert_cardinality(len(arrays)))
+    dataset = dataset.apply(tf.data.experimental.assert_cardinality(len(arrays)))
+    return dataset.cache()  # a Python generator is slow
 
 
 def padded_batches(
@@ -66,7 +67,7 @@ def padded_batches(
     shuffle_buffer: int = 0,
     seed: int | None = None,
 ) -> tf.data.Dataset:
-    """Cache, shuffle, pad and prefetch, in the order that mixes batches each epoch.
+    """Shuffle, pad and prefetch, in the order that mixes batches each epoch.
 
     Args:
         dataset: Unbatched elements.
@@ -88,8 +89,8 @@ def padded_batches(
     ...     print(ids.tolist(), labels.tolist())
     [[4, 5, 6], [7, 0, 0]] [0, 1]
 
-    The cache is in memory and freezes what comes before it, so apply random
-    augmentation to the result.
+    It caches nothing, since that would freeze a random step before it. `from_samples`
+    has a cache. After a slow ``map`` of your own, call ``cache()`` yourself.
     """
     shuffle_buffer, seed = _python_number(shuffle_buffer), _python_number(seed)
     if not tf.is_tensor(batch_size):
@@ -100,7 +101,6 @@ def padded_batches(
             "of samples."
         )
     values = _typed(padding_values, dataset.element_spec, "")
-    dataset = dataset.cache()
     if shuffle_buffer:
         dataset = dataset.shuffle(shuffle_buffer, seed=seed)
     dataset = dataset.padded_batch(batch_size, padded_shapes, values)

@@ -17,7 +17,6 @@ from padwise import BucketBatchSampler, BucketStream, PackCollator, PadCollator
 from padwise._alone.state import undisturbed
 from padwise._arguments import read_count, read_optional_count
 from padwise._batch.stream_place import Place
-from padwise._batch.stream_source import has_indices
 from padwise._collate.names import LOSS_MASKS
 from padwise._pad.masks import IGNORE
 from padwise.integrations._trainer_checks import (
@@ -26,6 +25,7 @@ from padwise.integrations._trainer_checks import (
     check_can_pack,
     check_can_split,
     check_can_stream,
+    check_can_weight_samples,
     check_no_loss_mask_is_lost,
     check_not_batched,
     check_same_batches,
@@ -44,7 +44,6 @@ from padwise.integrations._trainer_streams import (
     is_a_stream,
     place_in,
     stream_settings,
-    takes_a_list_of_batches,
 )
 
 __all__ = ["PaddedTrainer"]
@@ -110,11 +109,13 @@ class PaddedTrainer(Trainer):
     also on several ranks. If a sample's label is one number, or several floats, a
     batch's mean loss is multiplied by its size over the average size. So each sample
     counts the same, until ``max_grad_norm`` clips a step. The logged loss is the plain
-    mean. A loss per token, or a custom ``compute_loss``, keeps ``Trainer``'s weights.
+    mean. Such labels with a custom loss are refused, as it may be no mean. A loss per
+    token keeps ``Trainer``'s weights.
 
     **With a** `BucketStream` as ``train_dataset``, the batches are the stream's, and
     your collator pads each. Set ``max_steps``. ``per_device_train_batch_size`` is not
-    used, and the loss keeps ``Trainer``'s weights.
+    used. For one label a sample, the stream needs ``batch_size`` and no ``max_tokens``,
+    or the samples of a small batch would count more.
 
     **Resuming** gives the batches of an unbroken run. With ``max_tokens`` alone, it
     needs the same budget, lengths, seed, gradient accumulation and number of ranks. A
@@ -175,10 +176,6 @@ class PaddedTrainer(Trainer):
             check_can_bucket(self)
 
     def get_train_dataloader(self) -> DataLoader[Any]:
-        data: Any = self.train_dataset
-        # A table from `datasets` loses its columns at once, so no guard would see them.
-        if self.args.remove_unused_columns and has_indices(data) and len(data):
-            check_no_loss_mask_is_lost(data[0], self._kept_columns())
         if self.train_dataset is not None and self._split:
             return self._split_loader()
         if self.train_dataset is not None and self._max_tokens is not None:
@@ -239,6 +236,19 @@ class PaddedTrainer(Trainer):
             num_items_in_batch=num_items_in_batch,
         )
 
+    def evaluation_loop(
+        self, dataloader: Any, description: str, *args: Any, **kwargs: Any
+    ) -> Any:
+        gathers_rows = self.compute_metrics is not None and self.args.world_size > 1
+        needs_samples = description == "Prediction" or gathers_rows
+        if needs_samples and isinstance(self.data_collator, PackCollator):
+            raise ValueError(
+                "Trainer takes each packed row for one sample. To predict, or for "
+                "metrics on several ranks, use a collator that pads, such as "
+                "PadCollator.from_tokenizer. With pack=True, training is still packed."
+            )
+        return super().evaluation_loop(dataloader, description, *args, **kwargs)
+
     def _weighted_step(
         self, model: Any, inputs: Any, num_items: Any, weight: float
     ) -> torch.Tensor:
@@ -264,13 +274,21 @@ class PaddedTrainer(Trainer):
         self._set_signature_columns_if_needed()
         return self._signature_columns
 
+    def _remove_unused_columns(
+        self, dataset: Any, description: str | None = None
+    ) -> Any:
+        """A table from `datasets` loses its columns here, where no collator sees it."""
+        if self.args.remove_unused_columns and len(dataset):
+            check_no_loss_mask_is_lost(dataset[0], self._kept_columns())
+        return super()._remove_unused_columns(dataset, description)
+
     def _get_collator_with_removed_columns(
         self, data_collator: Any, description: str | None = None
     ) -> Any:
         collator = super()._get_collator_with_removed_columns(
             data_collator, description
         )
-        if description != "Training" or not self.args.remove_unused_columns:
+        if not self.args.remove_unused_columns:
             return collator
         return LossMaskGuard(collator, self._kept_columns())
 
@@ -335,8 +353,9 @@ class PaddedTrainer(Trainer):
         if self._batches.get("ranks that share the source", 1) > 1:
             raise ValueError(
                 "this checkpoint is from a run in which Accelerate divided the stream "
-                "among the ranks, which gives other batches. Resume it with the "
-                f"collator and the settings that it was made with. {WAY_OUT}"
+                "among the ranks, which gives other batches. Resume it with a plain "
+                "Trainer, and the collator and the settings that it was made with. "
+                + WAY_OUT
             )
         return place_in(self.state, self.args.gradient_accumulation_steps)
 
@@ -345,15 +364,10 @@ class PaddedTrainer(Trainer):
     def _usual_loader(self) -> DataLoader[Any]:
         """Trainer's batches or a `BucketStream`'s."""
         stream = self.train_dataset
-        if isinstance(stream, BucketStream) and not self._leaves_ranks_to_accelerate():
+        if isinstance(stream, BucketStream):
             check_can_stream(self)
             return self._loader_for_this_rank(stream, batch_size=None)
         return super().get_train_dataloader()
-
-    def _leaves_ranks_to_accelerate(self) -> bool:
-        """With the settings that the error index gives for a plain Trainer."""
-        one_by_one = self._train_batch_size == 1 and not self._split
-        return one_by_one and takes_a_list_of_batches(self.data_collator)
 
     # A token budget
 
@@ -379,12 +393,13 @@ class PaddedTrainer(Trainer):
 
     def _weight_by_size(self, batch: Any) -> float | None:
         """For a mean over samples, the weight that makes each sample count the same."""
-        if not self._average_rows or not self.label_names or self._has_custom_loss():
+        labels = batch.get(self.label_names[0]) if self.label_names else None
+        if not torch.is_tensor(labels):
             return None
-        labels = batch.get(self.label_names[0])
-        if torch.is_tensor(labels) and (labels.ndim == 1 or labels.is_floating_point()):
-            return count_labels(labels) / self._average_rows
-        return None
+        if labels.ndim > 1 and not labels.is_floating_point():  # a loss per token
+            return None
+        check_can_weight_samples(self)
+        return count_labels(labels) / self._average_rows if self._average_rows else None
 
     def _has_targets(self) -> bool:
         config = getattr(self.model, "config", None)

@@ -6,10 +6,10 @@ from typing import Any
 import torch
 from torch.utils.data import DataLoader
 
+from padwise._alone.compare import CouldNotTell
 from padwise._alone.state import random_numbers_kept
 from padwise._alone.tensors import tensors_in, with_leaves
 from padwise._check.batches import in_batches
-from padwise._check.batches.in_batches import Seen
 from padwise._check.batches.reading import read_groups
 from padwise._check.batches.report import BatchReport, Finding
 from padwise._check.batches.with_model import Trial
@@ -44,9 +44,10 @@ def check_batches(
 
     Add ``print(check_batches(loader, model, loss_of))`` before the training loop.
 
-    It reads the loader's first 500 samples, and looks for labels on pads, samples with
-    no label, and an end token that is never a label. It also notes the share of real
-    cells, what would raise it, and samples that were padded or cut before.
+    It reads about 500 samples, from all over an epoch or from the start of a stream. It
+    looks for labels on pads, samples with no label, a loss mask that was dropped, and
+    an end token that is never a label. It also notes the share of real cells, what
+    would raise it, and samples that were padded or cut before.
 
     With a model, it runs four samples in one batch and each of them alone. The batch's
     gradient must be a weighted sum of theirs. If it is not, the report names the first
@@ -60,7 +61,7 @@ def check_batches(
 
     It turns dropout off while it runs, and reports a batch norm that is in training
     mode. The model, its gradients, the loader's order and the random state stay as they
-    were. A stream that can be read only once loses the samples that were read.
+    were. So a stream that reads from a generator is refused.
     """
     _check_arguments(loader, model, loss_of)
     with random_numbers_kept():
@@ -74,7 +75,10 @@ def check_batches(
                 "A batch holds no tensor. Tokenize and pad in the loader's collate_fn."
             )
             return BatchReport((Finding("doubt", text),), "")
-        seen = Seen(groups)
+        try:
+            seen = in_batches.see(groups)
+        except CouldNotTell as reason:
+            return BatchReport((Finding("doubt", str(reason)),), "")
 
         on_pads = list(in_batches.labels_on_pads(seen))
         in_model: list[Finding] = []
@@ -82,9 +86,10 @@ def check_batches(
             f"no fault in {len(seen.alone):,} samples. To check the model too, pass it."
         )
         if model is not None:
-            trial = Trial(seen, model, _as_in_a_loop(loader, model, loss_of))
+            in_a_loop = _as_in_a_loop(loader, model, loss_of)
+            trial = Trial(seen, model, in_a_loop, is_own_loss=loss_of is not None)
             in_model = list(trial.findings())
-            passed = "each sample trains in a batch as it does alone."
+            passed = "the samples that were tried train in a batch as they do alone."
             # The comparison has shown what the loss does with the pads.
             on_pads = [x for x in on_pads if x.kind == "fault" and not trial.agrees]
             if on_pads:  # they explain a fault in the loss
@@ -95,6 +100,7 @@ def check_batches(
         *in_batches.rows_out_of_order(seen),
         *in_batches.packed_samples(seen),
         *in_batches.rows_without_labels(seen),
+        *in_batches.lost_loss_mask(seen),
         *in_batches.end_token(seen, in_batches.end_ids_of(loader.collate_fn, model)),
         *in_model,
         *in_batches.cut_samples(seen),

@@ -1,17 +1,19 @@
 """What the batches show without a model: wasted cells, cut samples and lost labels."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import torch
 
+from padwise._alone.compare import CouldNotTell
 from padwise._alone.tensors import Path, tensors_in
 from padwise._batch.profile import profile
 from padwise._check.batches.padding import columns_of, kind_of, without_padding
 from padwise._check.batches.reading import Group
 from padwise._check.batches.report import Finding
-from padwise._collate.names import Kind
+from padwise._collate.names import LOSS_MASKS, Kind
+from padwise._errors import brief
 
 _MOST = 0.8  # "most samples" are at least this share
 
@@ -19,8 +21,9 @@ _MOST = 0.8  # "most samples" are at least this share
 class Seen:
     """The batches that were read, and each of their samples alone."""
 
-    def __init__(self, groups: list[Group]) -> None:
+    def __init__(self, groups: list[Group], may_be_random: bool) -> None:
         self.groups, self.are_rows = groups, groups[0].samples is None
+        self.may_be_random = may_be_random
         as_given = [group.batch_of([i]) for group in groups for i in range(len(group))]
         self.alone = without_padding(as_given, self.are_rows)
         self.given, self.real = columns_of(as_given), columns_of(self.alone)
@@ -66,6 +69,18 @@ class Seen:
             not columns or any(bool((column[i] >= 0).any()) for column in columns)
             for i in range(len(self.alone))
         ]
+
+
+def see(groups: list[Group]) -> Seen:
+    """A collator may refuse one sample alone. The batches' rows then stand for them."""
+    try:
+        return Seen(groups, may_be_random=groups[0].samples is None)
+    except Exception as error:
+        if all(group.has_a_row_for_each for group in groups):
+            return Seen([group.as_rows() for group in groups], may_be_random=False)
+        raise CouldNotTell(
+            f"With one sample alone, the collator raises {brief(error)}."
+        ) from None
 
 
 def holds_steps(column: list[torch.Tensor]) -> bool:
@@ -210,7 +225,7 @@ def rows_without_labels(seen: Seen) -> Iterator[Finding]:
     has_labels = seen.has_labels()
     if empty := has_labels.count(False):
         # With random masking, a short sample may get none by chance.
-        by_chance = seen.are_rows and empty < _MOST * len(has_labels)
+        by_chance = seen.may_be_random and empty < _MOST * len(has_labels)
         yield Finding(
             "note" if by_chance else "fault",
             f"{empty} of {len(has_labels)} samples have no label: all of "
@@ -218,6 +233,26 @@ def rows_without_labels(seen: Seen) -> Iterator[Finding]:
             "batch of them has a loss of NaN.",
             "truncated-answer",
         )
+
+
+def lost_loss_mask(seen: Seen) -> Iterator[Finding]:
+    """Trainer removes such a field before the collator sees it."""
+    samples = [x for group in seen.groups for x in group.samples or ()]
+    labels = seen.real.get(("labels",), [])
+    for sample, own in zip(samples, labels, strict=False):
+        for name in LOSS_MASKS if isinstance(sample, Mapping) else ():
+            if name not in sample or (name,) in seen.given:
+                continue
+            mask, own = torch.as_tensor(sample[name]).flatten(), own.flatten()
+            if mask.shape == own.shape and (own[mask == 0] >= 0).any():
+                text = (
+                    f"The samples have the field {name!r}, but the batch has labels "
+                    "where it is 0, so the model trains on the prompts too. Use "
+                    "PadCollator.from_tokenizer, and under Trainer set "
+                    "remove_unused_columns=False."
+                )
+                yield Finding("fault", text)
+                return
 
 
 def end_token(seen: Seen, end_ids: set[int]) -> Iterator[Finding]:

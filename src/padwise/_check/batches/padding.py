@@ -113,7 +113,7 @@ def _by_values(
     first = column[0]
     if first.ndim < 2 or not all(x.numel() and x.ndim == first.ndim for x in column):
         return None
-    if first.ndim == 2 and not first.is_floating_point() and _is_binary(column):
+    if first.ndim == 2 and _is_binary(column):
         return None  # a mask, or a multi-hot label
     for axis in range(first.ndim):
         widths = [x.shape[axis] for x in column]

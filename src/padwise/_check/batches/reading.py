@@ -1,7 +1,8 @@
-"""Read the first batches of a loader, and make a batch of each sample alone."""
+"""Read some batches of a loader, and make a batch of each sample alone."""
 
 import copy
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -11,9 +12,11 @@ from torch.utils.data import DataLoader, IterableDataset, default_convert
 
 from padwise._alone.tensors import tensors_in, with_leaves
 from padwise._batch.bucket_stream import StreamBatch
+from padwise._check.one_pass import check_starts_again
 
 # Reading stops at whichever comes first.
 MOST_SAMPLES, MOST_CELLS = 500, 50_000_000
+_MOST_STEP = 2000  # so that the sampler gives a million indices at most
 
 
 @dataclass
@@ -29,6 +32,14 @@ class Group:
             return len(self.samples)
         sizes = (len(x) for x in tensors_in(self.batch).values() if x.ndim)
         return next(sizes, 0)
+
+    @property
+    def has_a_row_for_each(self) -> bool:
+        tensors = tensors_in(self.batch).values()
+        return all(len(x) == len(self) for x in tensors if x.ndim)
+
+    def as_rows(self) -> "Group":
+        return Group(self.batch, None, self.collate)
 
     def batch_of(self, places: Sequence[int]) -> Any:
         """A batch with only these samples."""
@@ -54,19 +65,19 @@ def read_groups(loader: DataLoader[Any]) -> list[Group]:
     groups: list[Group] = []
     samples = cells = 0
     for item in _uncollated(loader):
-        batch = collate(item)
         is_made = not isinstance(item, list) or loader.collate_fn is default_convert
+        group = Group(collate(item), item, collate)
         if is_made or type(item[0]) is StreamBatch:
-            item = None
-        elif not _equal(batch, collate(item)):  # as with random masking
-            item = None if _has_a_row_for_each(batch, item) else item
-        groups.append(Group(batch, item, collate))
-        samples += len(groups[-1])
-        cells += sum(x.numel() for x in tensors_in(batch).values())
+            group = group.as_rows()
+        elif group.has_a_row_for_each and not _equal(group.batch, collate(item)):
+            group = group.as_rows()  # as with random masking
+        groups.append(group)
+        samples += len(group)
+        cells += sum(x.numel() for x in tensors_in(group.batch).values())
         if max(samples, len(groups)) >= MOST_SAMPLES or cells >= MOST_CELLS:
             break
     if any(group.samples is None for group in groups):  # one may be equal by chance
-        return [Group(group.batch, None, collate) for group in groups]
+        return [group.as_rows() for group in groups]
     return groups
 
 
@@ -74,26 +85,31 @@ def _uncollated(loader: DataLoader[Any]) -> Iterator[Any]:
     """What the loader would give to its collator. Copies keep its own place."""
     dataset: Any = loader.dataset
     if isinstance(dataset, IterableDataset):
+        check_starts_again(dataset)
         size = loader.batch_size or getattr(loader.batch_sampler, "batch_size", None)
         items = iter(copy.copy(dataset))
         yield from (
             items if size is None else iter(lambda: list(islice(items, size)), [])
         )
     elif loader.batch_sampler is None:
-        for index in copy.deepcopy(loader.sampler, {id(dataset): dataset}):
+        for index in _spread(loader.sampler, dataset):
             yield dataset[index]
     else:
-        for indices in copy.deepcopy(loader.batch_sampler, {id(dataset): dataset}):
+        for indices in _spread(loader.batch_sampler, dataset):
             if getattr(dataset, "__getitems__", None):
                 yield dataset.__getitems__(indices)
             else:
                 yield [dataset[i] for i in indices]
 
 
+def _spread(sampler: Any, dataset: Any) -> Iterator[Any]:
+    """Every nth batch of an epoch. If it is sorted, its first ones may have no pads."""
+    step = 1
+    with suppress(TypeError, NotImplementedError):  # one of the two has no length
+        step = max(min(len(dataset) // MOST_SAMPLES, len(sampler) // 8, _MOST_STEP), 1)
+    return islice(copy.deepcopy(sampler, {id(dataset): dataset}), 0, None, step)
+
+
 def _equal(one: Any, other: Any) -> bool:
     pairs = zip(tensors_in(one).values(), tensors_in(other).values(), strict=False)
     return all(a.is_sparse or a.nan_to_num().equal(b.nan_to_num()) for a, b in pairs)
-
-
-def _has_a_row_for_each(batch: Any, samples: list[Any]) -> bool:
-    return all(len(x) == len(samples) for x in tensors_in(batch).values() if x.ndim)

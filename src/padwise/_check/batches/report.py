@@ -1,9 +1,9 @@
 """What `check_batches` returns, and the text that it prints."""
 
-import textwrap
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from padwise._check.dataset.report import wrapped
 from padwise._check.errors.index import entries
 
 
@@ -13,9 +13,7 @@ class Finding(NamedTuple):
     entry: str = ""  # the key of its fix in the error index
 
     def __str__(self) -> str:
-        lines = textwrap.wrap(
-            self.text, 88, initial_indent="- ", subsequent_indent="  "
-        )
+        lines = [wrapped(self.text, "- ")]
         if self.entry:
             lines.append(f"  See errors.html#{self.entry} in the book.")
         if self.entry and self.kind == "fault":

@@ -1,6 +1,5 @@
 """Compare a few samples in one batch with each of them alone, and say what moved."""
 
-import textwrap
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from itertools import accumulate
@@ -15,6 +14,7 @@ from padwise._alone.tensors import tensors_in
 from padwise._check.batches.in_batches import Seen
 from padwise._check.batches.reading import Group
 from padwise._check.batches.report import Finding
+from padwise._errors import brief
 
 _SAMPLES = 4  # from one batch, so that they need no more memory than a step does
 _CLOSE = 5e-3
@@ -28,8 +28,13 @@ class Trial:
     """The comparison, on the batch with the most padding."""
 
     def __init__(
-        self, seen: Seen, model: nn.Module, loss_of: Callable[[Any], Any]
+        self,
+        seen: Seen,
+        model: nn.Module,
+        loss_of: Callable[[Any], Any],
+        is_own_loss: bool,
     ) -> None:
+        self._is_own_loss = is_own_loss
         self._seen, self._model, self._loss_of = seen, model, loss_of
         self._group, self._places, self._samples = _choose_samples(seen)
         self._batch = self._group.batch_of(self._places)
@@ -68,16 +73,16 @@ class Trial:
             except (CouldNotTell, MemoryError, torch.OutOfMemoryError):
                 raise
             except Exception as error:
-                words = textwrap.shorten(str(error), 200, placeholder=" ...")
-                problem = f"{type(error).__name__}: {words}"
+                problem = brief(error)
+        if not ran and self._is_own_loss:
+            raise CouldNotTell(f"your loss_of raises {problem}.")
         if not ran:
             raise CouldNotTell(
-                f"the loss of a batch raises {problem}\nPass loss_of, a function that "
-                "takes a batch as your loop gets it, and returns its loss. If you "
-                "did, the error is in that function."
+                f"model(**batch).loss raises {problem}. Pass loss_of, a function that "
+                "takes a batch as your loop gets it, and returns its loss."
             )
         raise CouldNotTell(
-            f"one sample alone, with no padding, raises {problem}\nIf the batch "
+            f"one sample alone, with no padding, raises {problem}. If the batch "
             "has lengths, see that they were taken before padding. If the model takes "
             "only one width, the pads are a part of its input, and cannot be checked."
         )
@@ -171,10 +176,11 @@ class Trial:
             "mixes the samples" if mixes_only else "counts pads or mixes the samples"
         )
         text = (
-            "Each sample gives the same output alone as in the batch, but the loss "
-            f"{cause}: {result.unexplained:.0%} of its gradient does not come from the "
-            "samples alone. Pad the labels with -100, or mask the loss, and look at "
-            "any pooling after the last layer."
+            f"{result.unexplained:.1%} of the gradient does not come from the samples "
+            f"alone. No layer's output differs much, so probably the loss {cause}. Pad "
+            "the labels with -100, or give the loss a mask or the real lengths. If it "
+            "has those, see that the model gets its mask, and look at any pooling "
+            "after the last layer."
         )
         text += f" {_ON_PURPOSE}" if len(self._alone) > 1 else ""
         return Finding("fault", text, "padded-labels")

@@ -32,8 +32,8 @@ def check_dataset(dataset: Any, *, max_samples: int = 500) -> DatasetReport:
     Args:
         dataset: What you give to ``DataLoader``, map-style or iterable.
         max_samples: The most to read. They are spread over the data set, and the same
-            each time. A stream is read from its start. The report says nothing about
-            the samples that it did not read.
+            each time. A stream is read from its start, so a generator is refused. The
+            report says nothing about the samples that it did not read.
 
     Returns:
         A report. ``ok`` says whether the default collator is enough. It is False for
@@ -88,7 +88,7 @@ def check_dataset(dataset: Any, *, max_samples: int = 500) -> DatasetReport:
         (c.label, fault) for c in sample.walk() for fault in _faults(c, arguments)
     ]
     if reading.default_error and not (odd or faults):
-        faults.append(("it", f"raised {reading.default_error}"))
+        faults.append(("it", f"raised {reading.default_error}."))
     ok = not (odd or faults)
     code = write_code(keywords, batch, arguments.row(), reading.needs_wrapping)
     verdict = _verdict(bool(odd), bool(faults), bool(refusal))

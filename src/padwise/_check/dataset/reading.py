@@ -3,7 +3,7 @@
 import itertools
 import random
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,6 +12,8 @@ from torch.utils.data import ConcatDataset, DataLoader, IterableDataset, default
 from padwise._batch.bucket_stream import BucketStream
 from padwise._check.dataset.column import Odd
 from padwise._check.dataset.item import Item, describe
+from padwise._check.one_pass import check_starts_again
+from padwise._errors import brief
 
 _EXAMPLES = 8  # the samples that are kept whole, to try the collator on
 
@@ -43,7 +45,7 @@ class Reading:
                     default_collate([*self._previous, sample])
                     default_collate([sample, *self._previous])  # it goes by the first
             except Exception as error:
-                self.default_error = _one_line(error)
+                self.default_error = brief(error)
             self._previous = [sample]
 
     def odd_samples(self) -> list[Odd]:
@@ -62,12 +64,12 @@ class Reading:
             error = self.errors[failed[0]]
             run = "Loop over the stream" if self.stream else f"Run dataset[{failed[0]}]"
             fix = f"{run} to see the traceback. Repair the sample, or leave it out."
-            if error == f"KeyError: {failed[0]}.":
+            if error == f"KeyError: {failed[0]}":
                 fix = (
                     "If the data is in pandas, [i] looks for the row with the label i. "
                     "Number the rows again with .reset_index(drop=True)."
                 )
-            found.append(Odd(failed, f"reading it raises {error}", fix))
+            found.append(Odd(failed, f"reading it raises {error}.", fix))
         return found
 
 
@@ -78,10 +80,9 @@ def read(dataset: Any, most: int) -> Reading:
     else:
         reading = _read_by_index(dataset, most)
     if not (reading.items or reading.nones or reading.errors):
-        advice = "Check its path and its filters."
-        if reading.stream:
-            advice += " If it is a generator that was read before, make it again."
-        raise ValueError(f"the data set is empty: there is no sample 0. {advice}")
+        raise ValueError(
+            "the data set is empty: there is no sample 0. Check its path and filters."
+        )
     return reading
 
 
@@ -114,7 +115,7 @@ def _read_by_index(dataset: Any, most: int) -> Reading:
         try:
             reading.add(index, dataset[index])
         except Exception as error:
-            reading.errors[index] = _one_line(error)
+            reading.errors[index] = brief(error)
     if size <= most:
         reading.summary = f"Read {size:,} of {size:,} samples."
     else:
@@ -126,13 +127,14 @@ def _read_by_index(dataset: Any, most: int) -> Reading:
 
 
 def _read_stream(dataset: Any, most: int) -> Reading:
+    check_starts_again(dataset)
     wrap = not isinstance(dataset, IterableDataset)
     reading = Reading(stream=True, needs_wrapping=wrap)
     try:
         for index, sample in enumerate(itertools.islice(dataset, most)):
             reading.add(index, sample)
     except Exception as error:
-        reading.errors[len(reading.items) + len(reading.nones)] = _one_line(error)
+        reading.errors[len(reading.items) + len(reading.nones)] = brief(error)
     count = len(reading.items) + len(reading.nones)
     ended = count < most and not reading.errors
     if ended:
@@ -142,17 +144,10 @@ def _read_stream(dataset: Any, most: int) -> Reading:
             f"Read the first {count:,} samples of a stream. Later ones may differ, as "
             "when it is sorted by length: a larger max_samples reads further."
         )
-    if isinstance(dataset, Iterator) or (ended and count and _is_empty(dataset)):
+    if ended and count and _is_empty(dataset):
         reading.summary += (
             " It is a one-shot iterator, so those samples are now used up. Make it "
             "again before you loop over it."
-        )
-    elif any(
-        isinstance(x, Iterator) for x in getattr(dataset, "__dict__", {}).values()
-    ):
-        reading.summary += (
-            " It holds a one-shot iterator, so those samples may now be used up. Make "
-            "it again before you loop over it."
         )
     return reading
 
@@ -199,8 +194,3 @@ def _check_is_dataset(dataset: Any) -> None:
             f"this {name} is not a data set. Pass what you give to DataLoader: a list "
             "of samples, an object with __getitem__ and __len__, or an IterableDataset."
         )
-
-
-def _one_line(error: Exception) -> str:
-    first_line = str(error).strip().partition("\n")[0]
-    return f"{type(error).__name__}: {first_line[:200].rstrip('.')}."

@@ -17,6 +17,7 @@ from padwise._check.padding.outputs import USE_CHECK_BATCHES
 from padwise._check.padding.report import PaddingReport, could_not_tell
 from padwise._check.padding.trial import Trial
 from padwise._check.padding.verdict import AMOUNT, OTHERS, judge, other_pad_values
+from padwise._errors import brief
 from padwise._pad.layout import resolve_axes
 from padwise._pad.options import Axes, PadOptions, Side
 from padwise._pad.pad import pad_field
@@ -141,11 +142,11 @@ def _cannot_be_compared(trial: Trial) -> PaddingReport | None:
                 error.add_note(f"check_padding had given fn sample {i} and its mask.")
                 error.add_note(USE_CHECK_BATCHES)
                 raise error
-            message = f"sample {i} alone raises {_describe(error)}\n{advice}"
+            message = f"sample {i} alone raises {brief(error)}\n{advice}"
             return PaddingReport(False, message, i, math.inf)
 
     if error := _error_of(partial(trial.output, trial.everyone)):
-        message = f"each sample runs alone, but the batch raises {_describe(error)}\n"
+        message = f"each sample runs alone, but the batch raises {brief(error)}\n"
         if _error_of(partial(trial.call, [0] * len(trial.samples), length=None)):
             message += "Check the mask's shape: heads need mask[:, None, None, :]."
             return PaddingReport(False, message, None, math.inf, (OTHERS,))
@@ -178,10 +179,6 @@ def _error_of(run: Callable[[], object]) -> Exception | None:
     except Exception as error:
         return error
     return None
-
-
-def _describe(error: Exception) -> str:
-    return f"{type(error).__name__}: {error}"
 
 
 def _test_the_pass(

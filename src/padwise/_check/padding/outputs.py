@@ -1,14 +1,13 @@
 """Find one sample's numbers in whatever the user's function returns."""
 
-import dataclasses
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from numbers import Number
 from typing import Any
 
 import numpy as np
 import torch
 
-from padwise._alone.tensors import with_leaves
+from padwise._alone.tensors import parts_of, with_leaves
 
 Pair = tuple[torch.Tensor, torch.Tensor]  # an output in a batch, and the same one alone
 USE_CHECK_BATCHES = (
@@ -65,8 +64,4 @@ def _tensors(item: Any) -> list[torch.Tensor]:
 
 
 def _parts(container: Any) -> list[Any]:
-    if isinstance(container, Mapping):
-        return list(container.values())
-    if dataclasses.is_dataclass(container):
-        return [getattr(container, f.name) for f in dataclasses.fields(container)]
-    return list(container) if isinstance(container, list | tuple) else []
+    return list((parts_of(container) or {}).values())

@@ -27,9 +27,7 @@ class Scenes(Figure):
     title = Unicode().tag(sync=True)
     controls: Any = List().tag(sync=True)
     parts = List(Unicode()).tag(sync=True)  # each different picture's HTML, once
-    scenes = List(List(Int())).tag(
-        sync=True
-    )  # for each state, the numbers of its parts
+    scenes = List(List(Int())).tag(sync=True)  # for each state, its parts' numbers
     chosen = List(Int()).tag(sync=True)  # for each control, the number of its option
 
     def __init__(self, title: str, *controls: Control) -> None:

@@ -1,0 +1,21 @@
+"""A check must not use up samples that training would then lack."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from torch.utils.data import IterableDataset
+
+from padwise._batch.bucket_stream import BucketStream
+
+
+def check_starts_again(stream: Any) -> None:
+    source = stream._source.samples if isinstance(stream, BucketStream) else stream
+    held = list(getattr(source, "__dict__", {}).values())
+    if not isinstance(source, IterableDataset):  # whose __iter__ may start it again
+        held.append(source)
+    if any(isinstance(item, Iterator) for item in held):
+        raise TypeError(
+            f"this {type(source).__name__} reads from an iterator, so the check would "
+            "use up its first samples. Make it a second time, and check "
+            "list(itertools.islice(that, 500))."
+        )

@@ -11,7 +11,7 @@ from padwise._batch.ranks import even_out
 from padwise._batch.ties import shuffle_ties
 
 # All the samples in some order, and where in it each batch starts and ends.
-Layout = tuple[np.ndarray, np.ndarray, np.ndarray]
+Slots = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
 class Buckets:
@@ -34,7 +34,7 @@ class Buckets:
         """The number of batches, of all the ranks together."""
         return len(self._edges_for(ranks)) - 1
 
-    def shuffled(self, ranks: int, rng: np.random.Generator) -> Layout:
+    def shuffled(self, ranks: int, rng: np.random.Generator) -> Slots:
         """The batches for one epoch. Neighbours have similar widths."""
         # Equal lengths are shuffled first, so that a tie may fall in either bucket.
         if self._lengths.shape[1] == 1:
@@ -51,7 +51,7 @@ class Buckets:
         edges = self._edges_for(ranks)
         return order, edges[:-1], edges[1:]
 
-    def longest_first(self, ranks: int) -> Layout:
+    def longest_first(self, ranks: int) -> Slots:
         """The batches from the widest to the narrowest."""
         edges = self._edges_for(ranks)
         widths = np.maximum.reduceat(self._lengths, edges[:-1]).sum(axis=1)

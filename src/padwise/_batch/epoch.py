@@ -7,7 +7,7 @@ from typing import Any, Protocol
 State = dict[str, Any]
 
 
-class Source(Protocol):
+class Sampler(Protocol):
     """What `Epoch` needs from a sampler."""
 
     _epoch: int
@@ -24,7 +24,7 @@ class Epoch(Iterator[list[int]]):
     would undo the ``set_epoch`` that follows a checkpoint at the end of an epoch.
     """
 
-    def __init__(self, sampler: Source, done: int = 0) -> None:
+    def __init__(self, sampler: Sampler, done: int = 0) -> None:
         self._sampler = sampler
         self._saved: State | None = None
         self._batches: Iterator[list[int]] | None = None
@@ -62,7 +62,7 @@ class Epoch(Iterator[list[int]]):
         return saved["epoch"], sampler._settings()["batches"] if saved["done"] else 0
 
 
-def check_same_settings(saved: State, sampler: Source) -> None:
+def check_same_settings(saved: State, sampler: Sampler) -> None:
     """With other settings, the rest of the epoch would repeat and skip samples."""
     if changes := list_changes(saved["settings"], sampler._settings()):
         raise ValueError(

@@ -13,7 +13,7 @@ from padwise._batch.lengths import compact, count_lengths, read_lengths, shortes
 from padwise._pickling import PickledAsCall
 
 _SLACKS = (1, *(n / 40 for n in range(12)))  # gaps to accept, as shares of a row
-Recipe = tuple[Counter[int], int]  # a row as {length: copies}, and how many to make
+RowKind = tuple[Counter[int], int]  # a row as {length: copies}, and how many to make
 
 
 def pack(lengths: Any, capacity: int) -> Sequence[list[int]]:
@@ -39,7 +39,7 @@ def pack(lengths: Any, capacity: int) -> Sequence[list[int]]:
     them out to the ranks, several a step, in a new order each epoch.
     """
     capacity = read_count("capacity", capacity)
-    return Rows(read_lengths(lengths, capacity, "capacity"), capacity)
+    return PackedRows(read_lengths(lengths, capacity, "capacity"), capacity)
 
 
 def pack_rows(array: np.ndarray, capacity: int) -> tuple[np.ndarray, np.ndarray]:
@@ -51,11 +51,11 @@ def pack_rows(array: np.ndarray, capacity: int) -> tuple[np.ndarray, np.ndarray]
 
     indices, done = np.empty(len(array), np.min_scalar_type(len(array))), 0
     widths, repeats = [], []
-    for recipe, repeat in _plan(stock, capacity):
-        width = recipe.total()
+    for kind, repeat in _plan(stock, capacity):
+        width = kind.total()
         block = indices[done : done + repeat * width].reshape(repeat, width)
         column = 0
-        for size, copies in recipe.items():
+        for size, copies in kind.items():
             taken = waiting[cursor[size] : cursor[size] + repeat * copies]
             block[:, column : column + copies] = taken.reshape(repeat, copies)
             cursor[size] += len(taken)
@@ -66,7 +66,7 @@ def pack_rows(array: np.ndarray, capacity: int) -> tuple[np.ndarray, np.ndarray]
     return indices, np.repeat([0, *widths], [1, *repeats]).cumsum()
 
 
-def _plan(stock: dict[int, int], capacity: int) -> list[Recipe]:
+def _plan(stock: dict[int, int], capacity: int) -> list[RowKind]:
     """The plan with the fewest rows.
 
     Longest-first is nearly perfect when there are many short samples. When there are
@@ -75,7 +75,7 @@ def _plan(stock: dict[int, int], capacity: int) -> list[Recipe]:
     least = sum(size * count for size, count in stock.items()) / capacity
     plans = []
     for slack in _SLACKS:
-        plan = list(_recipes(dict(stock), capacity, int(slack * capacity)))
+        plan = list(_row_kinds(dict(stock), capacity, int(slack * capacity)))
         plans.append((sum(repeat for _, repeat in plan), plan))
         # With thousands of distinct lengths, more plans cost seconds and gain little.
         if plans[-1][0] < least * 1.001 + 1 or len(stock) > 2048:
@@ -83,7 +83,7 @@ def _plan(stock: dict[int, int], capacity: int) -> list[Recipe]:
     return min(plans, key=lambda found: found[0])[1]
 
 
-def _recipes(stock: dict[int, int], capacity: int, slack: int) -> Iterator[Recipe]:
+def _row_kinds(stock: dict[int, int], capacity: int, slack: int) -> Iterator[RowKind]:
     """Use up the samples, repeating each kind of row as often as their counts allow.
 
     Working on the histogram makes millions of samples as quick to plan as thousands.
@@ -91,13 +91,13 @@ def _recipes(stock: dict[int, int], capacity: int, slack: int) -> Iterator[Recip
     empty = stock.pop(0, 0)
     sizes = sorted(stock)
     while sizes or empty:
-        recipe = _fill_row(sizes, stock, capacity, slack) if sizes else Counter()
-        repeat = 1 if empty else min(stock[size] // n for size, n in recipe.items())
-        for size, copies in recipe.items():
+        kind = _fill_row(sizes, stock, capacity, slack) if sizes else Counter()
+        repeat = 1 if empty else min(stock[size] // n for size, n in kind.items())
+        for size, copies in kind.items():
             stock[size] -= copies * repeat
             if not stock[size]:
                 del sizes[bisect_right(sizes, size) - 1]
-        yield recipe + Counter({0: empty}), repeat
+        yield kind + Counter({0: empty}), repeat
         empty = 0
 
 
@@ -109,27 +109,27 @@ def _fill_row(
     Take a shorter one instead if the longest would leave a gap that is larger than
     `slack`, and too small for any sample.
     """
-    recipe: Counter[int] = Counter()
+    kind: Counter[int] = Counter()
     skip: dict[int, int] = {}  # from a place in `sizes`, past those that are used up
 
     def longest(limit: int) -> int:
         start = at = bisect_right(sizes, limit) - 1
-        while at >= 0 and recipe[sizes[at]] == stock[sizes[at]]:
+        while at >= 0 and kind[sizes[at]] == stock[sizes[at]]:
             at = skip.get(at, at - 1)
             skip[start] = at
         return sizes[at] if at >= 0 else 0
 
     room, shortest = capacity, sizes[0]
     while size := longest(room):
-        if recipe and slack < room - size < shortest:
+        if kind and slack < room - size < shortest:
             size = longest(room - shortest) or size  # two shorter ones may do better
-        copies = min(stock[size] - recipe[size], max(room // size - 2, 1))
-        recipe[size] += copies
+        copies = min(stock[size] - kind[size], max(room // size - 2, 1))
+        kind[size] += copies
         room -= size * copies
-    return recipe
+    return kind
 
 
-class Rows(PickledAsCall, Sequence[list[int]]):
+class PackedRows(PickledAsCall, Sequence[list[int]]):
     """Rows as values and offsets: millions of Python lists would take gigabytes."""
 
     def __init__(self, lengths: np.ndarray, capacity: int) -> None:

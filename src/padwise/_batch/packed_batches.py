@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from padwise._batch.buckets import Layout
+from padwise._batch.buckets import Slots
 from padwise._batch.pack import pack_rows
 from padwise._batch.ranks import even_out
 from padwise._batch.ties import shuffle_ties
@@ -22,7 +22,7 @@ class PackedBatches:
         rows = len(self._offsets_for(ranks)) - 1
         return math.ceil(rows / (self._rows * ranks)) * ranks
 
-    def shuffled(self, ranks: int, rng: np.random.Generator) -> Layout:
+    def shuffled(self, ranks: int, rng: np.random.Generator) -> Slots:
         """The batches for one epoch, with the rows in a new order."""
         sizes = np.diff(self._offsets_for(ranks))
         places = rng.permutation(len(sizes))  # where each row goes
@@ -31,7 +31,7 @@ class PackedBatches:
         offsets = np.concatenate([[0], sizes[np.argsort(places)].cumsum()])
         return self._in_batches(order, offsets, ranks)
 
-    def longest_first(self, ranks: int) -> Layout:
+    def longest_first(self, ranks: int) -> Slots:
         """The batches, with the rows in `pack`'s order."""
         return self._in_batches(self._order, self._offsets_for(ranks), ranks)
 
@@ -40,7 +40,7 @@ class PackedBatches:
         too_few = self._rows == 1 or len(self._offsets) - 1 < ranks
         return even_out(self._offsets, ranks) if too_few else self._offsets
 
-    def _in_batches(self, order: np.ndarray, offsets: np.ndarray, ranks: int) -> Layout:
+    def _in_batches(self, order: np.ndarray, offsets: np.ndarray, ranks: int) -> Slots:
         """If the rows do not divide, a few batches are each one row short."""
         rows, batches = len(offsets) - 1, self.count(ranks)
         edges = offsets[np.arange(batches + 1) * rows // max(batches, 1)]

@@ -19,7 +19,7 @@ from padwise._collate.pack_boundaries import (
     NoMask,
     with_boundaries,
 )
-from padwise._collate.pack_fields import Fields, pad_value, read_samples
+from padwise._collate.pack_fields import Fields, pad_value, read_fields
 from padwise._collate.pack_limits import (
     check_no_refused_id,
     check_row_within,
@@ -154,7 +154,7 @@ class PackCollator(PickledAsCall):
     def __call__(self, samples: Sequence[Any]) -> dict[str, Any]:
         """Turn a list of samples into one batch."""
         recipe = self._recipe
-        fields = read_samples(samples, recipe["shifts"], recipe["has_loss"])
+        fields = read_fields(samples, recipe["shifts"], recipe["has_loss"])
         lengths = fields.lengths
         rows: Rows = [range(len(lengths))]
         if self._shape:
@@ -178,7 +178,7 @@ class PackCollator(PickledAsCall):
     ) -> dict[str, Any]:
         if self._shape:  # even one row has pads
             width += 2
-        fields = read_samples(samples, recipe["shifts"], recipe["has_loss"])
+        fields = read_fields(samples, recipe["shifts"], recipe["has_loss"])
         return self._batch(fields, rows, width, recipe)
 
     def _batch(

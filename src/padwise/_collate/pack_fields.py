@@ -36,7 +36,7 @@ class Fields(NamedTuple):
     per_sample: dict[str, Any]
 
 
-def read_samples(samples: Sequence[Any], makes_labels: bool, has_loss: bool) -> Fields:
+def read_fields(samples: Sequence[Any], makes_labels: bool, has_loss: bool) -> Fields:
     columns = _columns(samples)
     has_batch_axis = [size_of(x) == 1 and ndim_of(x) > 1 for x in columns["input_ids"]]
     with in_field("input_ids"):

@@ -25,7 +25,7 @@ def count_this_epoch(trainer: Any) -> None:
 
 
 @dataclass
-class Place:
+class EpochProgress:
     """How far one Trainer is in its epoch. A DataModule shares it with its loaders."""
 
     trainer: Any
@@ -60,10 +60,10 @@ class Place:
 class ResumableLoader(DataLoader[Any]):
     """For a `BucketBatchSampler`. It counts the batches that Lightning takes."""
 
-    _place: Place | None = None
+    _place: EpochProgress | None = None
     _behind = 0  # Lightning counts an epoch too many when max_steps stopped one
 
-    def follow(self, place: Place) -> None:
+    def follow(self, place: EpochProgress) -> None:
         self._place = place
         if place.restored:
             # Lightning warns that a loader without these two methods cannot resume.
@@ -91,7 +91,7 @@ class ResumableLoader(DataLoader[Any]):
             state["done"] += 1  # the sampler cannot count: workers read ahead
             yield batch
 
-    def _find_start(self, sampler: Any, place: Place) -> tuple[int, int]:
+    def _find_start(self, sampler: Any, place: EpochProgress) -> tuple[int, int]:
         """The epoch, and how many of its batches are done."""
         saved, limit = place.state, place.trainer.num_training_batches
         if not (place.restored and saved):

@@ -7,7 +7,7 @@ import torch
 
 from padwise import PackCollator
 from padwise._pad.masks import IGNORE
-from padwise.integrations._trainer_trials import Trial
+from padwise.integrations._trainer_trials import SmallBatch
 from padwise.integrations.attention import use_packed_attention
 
 _TRIAL_ROWS = 4
@@ -29,7 +29,7 @@ class Packer:
     def __call__(self, batch: Mapping[str, Any]) -> dict[str, Any]:
         return self._collator(_samples_of(batch))
 
-    def trial(self, batch: Mapping[str, Any]) -> Trial | None:
+    def trial(self, batch: Mapping[str, Any]) -> SmallBatch | None:
         """A few short rows with labels: packed, and as the padded batch to match."""
         lengths = [len(sample["input_ids"]) for sample in _samples_of(batch)]
         labelled = (batch["labels"][:, 1:] != IGNORE).any(dim=1).tolist()
@@ -45,7 +45,7 @@ class Packer:
             name: x[rows][:, columns] if x.ndim > 1 else x[rows]
             for name, x in batch.items()
         }
-        return Trial(self(padded), [padded])
+        return SmallBatch(self(padded), [padded])
 
 
 def _real_cells(batch: Mapping[str, Any]) -> torch.Tensor:

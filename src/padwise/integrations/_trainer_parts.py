@@ -16,7 +16,7 @@ from padwise.integrations._replay import checksum_of
 from padwise.integrations._trainer_trials import FewSamples
 
 
-def measure(dataset: Any, targets: bool, max_tokens: int | None) -> np.ndarray:
+def measure_dataset(dataset: Any, targets: bool, max_tokens: int | None) -> np.ndarray:
     """A row of lengths for each sample. Each must fit in the budget by itself."""
     if isinstance(dataset, IterableDataset) or not isinstance(dataset, Sized):
         raise ValueError(

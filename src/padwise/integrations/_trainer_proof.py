@@ -16,7 +16,7 @@ from padwise._alone.precision import Promote
 from padwise._alone.state import undisturbed
 from padwise.integrations._trainer_checks import shares_the_model
 from padwise.integrations._trainer_parts import label_counts
-from padwise.integrations._trainer_trials import FewSamples, Trial, unpacked
+from padwise.integrations._trainer_trials import FewSamples, SmallBatch, unpacked
 
 # The share of the gradient that rounding can explain.
 _IN_FLOAT32, _WITH_HALF_WEIGHTS, _IN_HALF = 3e-3, 2e-2, 0.15
@@ -93,7 +93,9 @@ class Prover:
                 self._has_seen_pads |= has_pads
         return self._has_seen_pads and has_tokens  # a new class may come at any step
 
-    def _try(self, trial: Trial, counts_items: bool, what: str, advice: str) -> bool:
+    def _try(
+        self, trial: SmallBatch, counts_items: bool, what: str, advice: str
+    ) -> bool:
         """Raises if the step would differ. False if these samples cannot show it."""
         trainer = self._trainer
         name = trainer.label_names[0] if self._split else "labels"
@@ -121,7 +123,7 @@ class Prover:
         return True
 
     def _fault(
-        self, trial: Trial, counts: list[int], counts_items: bool, precision: Any
+        self, trial: SmallBatch, counts: list[int], counts_items: bool, precision: Any
     ) -> str | None:
         trainer, model, losses = self._trainer, self._trainer.model, []
 

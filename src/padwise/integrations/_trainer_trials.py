@@ -17,7 +17,7 @@ _MOST_CLASSES = 100  # higher labels are tokens
 _PACKED_ROWS, _PACKED_WIDTH = 2, 512
 
 
-class Trial(NamedTuple):
+class SmallBatch(NamedTuple):
     batch: Any
     alone: list[Any]
 
@@ -54,13 +54,15 @@ class FewSamples:
     def __repr__(self) -> str:
         return f"FewSamples(lengths={self.lengths})"
 
-    def trial(self, collator: Callable[[list[Any]], Any], has_targets: bool) -> Trial:
+    def trial(
+        self, collator: Callable[[list[Any]], Any], has_targets: bool
+    ) -> SmallBatch:
         batch = collator(copy.deepcopy(self.samples))
         alone = [collator([copy.deepcopy(sample)]) for sample in self.samples]
         is_padded = "position_ids" not in batch and "input_ids" in batch
         if is_padded and not has_targets and len(batch["input_ids"]) == len(alone):
             alone = [_as_in_row(batch, row, own) for row, own in enumerate(alone)]
-        return Trial(batch, alone)
+        return SmallBatch(batch, alone)
 
 
 def _as_in_row(batch: Any, row: int, alone: Any) -> Any:
@@ -82,7 +84,7 @@ def _labels_of(sample: Mapping[str, Any]) -> set[Any]:
     return set(np.ravel(labels).tolist())
 
 
-def unpacked(batch: Mapping[str, Any]) -> Trial | None:
+def unpacked(batch: Mapping[str, Any]) -> SmallBatch | None:
     """The start of a packed batch, or None if no two labelled samples share a row."""
     ids, positions = batch.get("input_ids"), batch["position_ids"]
     tensors = {name: x for name, x in batch.items() if torch.is_tensor(x)}
@@ -127,4 +129,4 @@ def unpacked(batch: Mapping[str, Any]) -> Trial | None:
             small["attention_mask"] = mask[rows][..., :width, :width]
     if offsets[0] is not None:
         small |= flash_offsets(small["position_ids"].cpu())
-    return Trial({**batch, **small}, alone) if has_neighbours else None
+    return SmallBatch({**batch, **small}, alone) if has_neighbours else None

@@ -8,8 +8,8 @@ from torch.utils.data import DataLoader, IterableDataset, SubsetRandomSampler
 
 from padwise import BucketBatchSampler, BucketStream, PadCollator
 from padwise._arguments import plain_number, read_optional_count
-from padwise._batch.pack import Rows
-from padwise.integrations._resumable_loader import Place, ResumableLoader
+from padwise._batch.pack import PackedRows
+from padwise.integrations._resumable_loader import EpochProgress, ResumableLoader
 from padwise.integrations._stream_loader import StreamLoader, StreamProgress
 
 __all__ = ["PaddedDataModule"]
@@ -86,7 +86,7 @@ class PaddedDataModule(LightningDataModule):
         self._shuffle = shuffle
         self._options = {name: plain_number(v) for name, v in loader_options.items()}
         self._batch_sampler = batch_sampler
-        self._place: Place | None = None
+        self._place: EpochProgress | None = None
         self._progress: StreamProgress | None = None
         # Lightning's tuner and logger look for this name.
         self.batch_size = read_optional_count("batch_size", batch_size)
@@ -160,12 +160,12 @@ class PaddedDataModule(LightningDataModule):
             epochs: Any = self.trainer.fit_loop.epoch_progress.current
             batches.set_epoch(epochs.processed)
 
-    def _find_place(self) -> Place | None:
+    def _find_place(self) -> EpochProgress | None:
         """Where the present Trainer is in its epoch, if the sampler can resume."""
         if not (self.trainer and type(self._batch_sampler) is BucketBatchSampler):
             return None
         if self._place is None or self._place.trainer is not self.trainer:
-            self._place = Place(self.trainer)
+            self._place = EpochProgress(self.trainer)
         return self._place
 
     def _find_progress(self) -> StreamProgress | None:
@@ -218,7 +218,7 @@ def _check_same_samples(train: Any, batch_sampler: Any) -> None:
     """Our own batches cover one sample per length. Others may mean to skip some."""
     if isinstance(batch_sampler, SubsetRandomSampler):  # how `pack`'s rows are shuffled
         batch_sampler = batch_sampler.indices
-    if isinstance(batch_sampler, BucketBatchSampler | Rows) and isinstance(
+    if isinstance(batch_sampler, BucketBatchSampler | PackedRows) and isinstance(
         train, Sized
     ):
         lengths = batch_sampler._sample_count

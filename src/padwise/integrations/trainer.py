@@ -35,7 +35,7 @@ from padwise.integrations._trainer_parts import (
     SplitCollator,
     count_labels,
     label_counts,
-    measure,
+    measure_dataset,
 )
 from padwise.integrations._trainer_proof import Prover
 from padwise.integrations._trainer_streams import (
@@ -375,7 +375,7 @@ class PaddedTrainer(Trainer):
         args = self.args
         dataset: Any = self.train_dataset
         sampler = BucketBatchSampler(
-            measure(dataset, self._has_targets(), self._max_tokens),
+            measure_dataset(dataset, self._has_targets(), self._max_tokens),
             max_tokens=self._max_tokens,
             seed=args.seed if args.data_seed is None else args.data_seed,
             num_replicas=args.world_size,
@@ -410,7 +410,7 @@ class PaddedTrainer(Trainer):
     def _split_loader(self) -> DataLoader[Any]:
         stream = isinstance(self.train_dataset, IterableDataset)
         if self._max_tokens and not stream:  # to fail now, and not hours into the run
-            measure(self.train_dataset, self._has_targets(), self._max_tokens)
+            measure_dataset(self.train_dataset, self._has_targets(), self._max_tokens)
         collator = self.data_collator  # evaluation still needs this one
         self.data_collator = SplitCollator(
             collator, self._has_targets(), self._max_tokens, self._part_cost

@@ -12,7 +12,7 @@ from padwise._alone.tensors import tensors_in, with_leaves
 from padwise._check.batches import in_batches
 from padwise._check.batches.reading import read_groups
 from padwise._check.batches.report import BatchReport, Finding
-from padwise._check.batches.with_model import Trial
+from padwise._check.batches.with_model import ModelCheck
 
 
 def check_batches(
@@ -87,7 +87,7 @@ def check_batches(
         )
         if model is not None:
             in_a_loop = _as_in_a_loop(loader, model, loss_of)
-            trial = Trial(seen, model, in_a_loop, is_own_loss=loss_of is not None)
+            trial = ModelCheck(seen, model, in_a_loop, is_own_loss=loss_of is not None)
             in_model = list(trial.findings())
             passed = "the samples that were tried train in a batch as they do alone."
             # The comparison has shown what the loss does with the pads.

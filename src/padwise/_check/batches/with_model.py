@@ -24,7 +24,7 @@ _ON_PURPOSE = (
 )
 
 
-class Trial:
+class ModelCheck:
     """The comparison, on the batch with the most padding."""
 
     def __init__(

@@ -218,7 +218,7 @@ def test_profile_counts_the_split():
     report = profile([500, 10, 8, 10], batch_size=4)
     assert report.split == pytest.approx((528 / 530, 500, 0))
     assert re.search(r"dynamic .*\nsplit +100% +500 ", str(report))
-    assert "split_batch: dynamic padding has 3.8 times" in report.recommendation
+    assert "split_batch. That needs 26% of the cells" in report.recommendation
 
 
 def test_profile_recommends_what_pays():

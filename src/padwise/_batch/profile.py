@@ -56,11 +56,12 @@ class Profile:
             f"<td>{row.largest_batch:,}</td><td>{row.lost:.1%}</td></tr>"
             for name, row in self._rows.items()
         )
-        titles = ("Strategy", "Real cells", "Largest batch", "Tokens lost")
+        titles = ("Strategy", "Real cells", "Largest batch, in cells", "Tokens lost")
         head = "".join(f"<th>{title}</th>" for title in titles)
+        advice = "".join(f"<li>{x}</li>" for x in self.recommendation.splitlines())
         return (
             f'<div class="pw-profile"><p>{self.summary}</p><table><tr>{head}</tr>{rows}'
-            f"</table><p>{self.recommendation}</p></div>"
+            f"</table><ul>{advice}</ul></div>"
         )
 
     def plot(self) -> Any:
@@ -161,32 +162,32 @@ def _recommend(
     """Chapter 12's "Which should I use?", as far as the lengths can answer it."""
     dynamic, bucketed = strategies["dynamic"], strategies["budget"]
     lengths = f"[min(n, {width}) for n in lengths]" if dynamic.lost else "lengths"
-    advice = "Dynamic padding is enough: most cells are real already."
+    advice = ["Dynamic padding is enough: most cells are real already."]
     if _WORTH_IT * dynamic.real < 1:
-        advice = (
+        advice = [
             f"Remove the padding: dynamic padding has {1 / dynamic.real:.1f} cells for "
-            "each real token. To keep your training steps, pack each batch into one "
-            "row, with use_packed_attention and PackCollator."
-        )
+            "each real token. To keep the same samples in each batch, pack them into "
+            "one row, with use_packed_attention and PackCollator."
+        ]
     if split.real > _WORTH_IT * dynamic.real:
-        advice += (
-            " If your model cannot be packed, use split_batch: dynamic padding has "
-            f"{split.real / dynamic.real:.1f} times as many cells as the parts."
+        advice.append(
+            "If your model cannot be packed, use split_batch. That needs "
+            f"{dynamic.real / split.real:.0%} of the cells of dynamic padding."
         )
     if bucketed.real > _WORTH_IT * dynamic.real:
-        advice += (
-            " If other samples may share a step, use "
+        advice.append(
+            "If you can change which samples share a batch, use "
             f"BucketBatchSampler({lengths}, max_tokens={budget}), and check your "
             "accuracy."
         )
     if dynamic.lost:
-        advice += (
-            " Cut the samples themselves with "
+        advice.append(
+            "Cut the samples themselves with "
             f"tokenizer(texts, truncation=True, max_length={width})."
         )
     if dynamic.lost > 0.05:
-        advice += (
-            f" Truncation cuts {dynamic.lost:.0%} of the tokens: to keep them, add "
+        advice.append(
+            f"Truncation cuts {dynamic.lost:.0%} of the tokens: to keep them, add "
             "return_overflowing_tokens=True, which splits a long text into windows."
         )
-    return advice
+    return "\n".join(advice)

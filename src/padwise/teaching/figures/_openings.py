@@ -110,7 +110,9 @@ def _tf_data() -> Picture:
         ]
         for row in rows
     ]
-    words = "padded_batch gives no mask. One made from the values hides a real 0."
+    words = (
+        "padded_batch gives no mask. One made from the values takes a real 0 for a pad."
+    )
     return (
         draw(samples, title="Ragged samples")
         + cells(rows, "padded_batch(3)")

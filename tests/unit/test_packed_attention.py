@@ -117,7 +117,7 @@ def test_a_row_from_another_collator_is_refused(offsets):
     """Its positions start at 0, and RoBERTa's do not."""
     _, model = packed("roberta")
     collate = hf.DataCollatorWithFlattening(return_flash_attn_kwargs=offsets)
-    with pytest.raises(ValueError, match="Make the batches with PackCollator"):
+    with pytest.raises(ValueError, match="Make the batches with a PackCollator"):
         model(**collate(labelled(SAMPLES)))
 
 
@@ -125,8 +125,10 @@ def test_a_row_from_another_collator_is_refused(offsets):
 def test_the_positions_without_the_offsets_are_refused(name):
     _, model = packed(name)
     batch = PackCollator(model, capacity=27)(SAMPLES)
-    with pytest.raises(ValueError, match="pass the whole batch"):
-        model(batch["input_ids"], position_ids=batch["position_ids"])
+    ids, positions = batch["input_ids"], batch["position_ids"]
+    for mask in None, torch.ones_like(ids):
+        with pytest.raises(ValueError, match="pass the whole batch"):
+            model(ids, position_ids=positions, attention_mask=mask)
 
 
 @pytest.mark.parametrize(

@@ -41,7 +41,8 @@ def comparer(name: str) -> Callable[[str, int], bool]:
 def different_seeds(owner: str) -> ValueError:
     return ValueError(
         f"the ranks gave {owner} different seeds, so they would repeat some samples "
-        "and lose others. Give all the same seed: each still gets batches of its own."
+        "and lose others. Give all the same seed: each still gets batches of its own. "
+        "They are paired in their order of use, so use none on one rank alone."
     )
 
 

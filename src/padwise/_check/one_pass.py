@@ -16,6 +16,6 @@ def check_starts_again(stream: Any) -> None:
     if any(isinstance(item, Iterator) for item in held):
         raise TypeError(
             f"this {type(source).__name__} reads from an iterator, so the check would "
-            "use up its first samples. Make it a second time, and check "
-            "list(itertools.islice(that, 500))."
+            "use up its first samples. Make it a second time, and take "
+            "list(itertools.islice(that, 500)) as the data set to check."
         )

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import torch
 
 from padwise._arguments import read_optional_count
@@ -50,8 +51,8 @@ class TokenizeCollator(PickledAsCall):
     tensor([1, 0])
 
     A text is a string or a tuple of two strings, never a list of words. Once it is
-    tokenized, `PadCollator.from_tokenizer` makes the batch. A text that is cut is an
-    error if it has a label for each token, or an answer's position.
+    tokenized, `PadCollator.from_tokenizer` makes the batch. It is an error to cut off
+    tokens that have labels, or that hold the answer.
 
     With ``Trainer``, use mapping samples or ``as_dict=True``, and set
     ``remove_unused_columns=False`` so that the text reaches the collator.
@@ -142,19 +143,23 @@ class TokenizeCollator(PickledAsCall):
 
     def _check_labels_fit(self, sides: Any, ids: Any, others: dict[Any, Any]) -> None:
         """Labels for the tokens of the whole text do not fit a text that was cut."""
-        for key, column in others.items():
-            kind = meaning_of(key).kind
-            is_tags = kind is Kind.LABELS and size_of(column[0]) is not None
-            if not (is_tags or kind is Kind.ANSWER):
-                continue
-            for i in (i for i, own in enumerate(ids) if len(own) == self._max_length):
-                whole = len(self.tokenizer(*(side[i] for side in sides))["input_ids"])
-                if whole > len(ids[i]) and size_of(column[i]) in (None, whole):
+        kinds = {key: meaning_of(key).kind for key in others}
+        keys = [
+            key
+            for key, kind in kinds.items()
+            if kind is Kind.ANSWER or (kind is Kind.LABELS and size_of(others[key][0]))
+        ]
+        if not keys or all(len(own) != self._max_length for own in ids):
+            return
+        whole = self.tokenizer(*sides, verbose=False)["input_ids"]
+        for key in keys:
+            for i, count in enumerate(_tokens_needed(kinds[key], others[key], whole)):
+                if ids[i][:count] != whole[i][:count]:
                     with in_field(key):
                         raise ValueError(
-                            f"it is about the {whole} tokens of sample {i}, which "
-                            f"max_length cuts to {len(ids[i])}. Tokenize ahead, cut "
-                            "both together, and use PadCollator.from_tokenizer."
+                            f"it is about the first {count} tokens of sample {i}, "
+                            f"which max_length cuts to {len(ids[i])}. Tokenize ahead, "
+                            "cut both together, and use PadCollator.from_tokenizer."
                         )
 
     def _as_call(self) -> tuple[str, dict[str, Any], None]:
@@ -181,6 +186,17 @@ class TokenizeCollator(PickledAsCall):
                 "tokenizer has no maximum. Pass your model's limit, such as "
                 "model.config.max_position_embeddings, or None to cut nothing."
             )
+
+
+def _tokens_needed(kind: Kind, column: Any, whole: list[list[int]]) -> list[int]:
+    """How many of each text's tokens an answer's position, or its tags, refer to."""
+    if kind is Kind.ANSWER:
+        return [
+            0 if x is None else int(np.asarray(x).max(initial=-1)) + 1 for x in column
+        ]
+    lengths = list(map(len, whole))
+    are_tags = list(map(size_of, column)) == lengths
+    return lengths if are_tags and np.asarray(column[0]).dtype.kind != "f" else []
 
 
 def _check_texts(texts: Sequence[Any], pairs: bool) -> None:

@@ -6,6 +6,7 @@ A process that unpickles them imports this file, and through it the attention.
 import dataclasses
 from typing import Any
 
+import torch
 from transformers import PreTrainedModel
 
 from padwise._alone.state import undisturbed
@@ -51,19 +52,24 @@ def _refuse_unproven(model: Any, args: Any, inputs: dict[str, Any]) -> None:
     if is_packed(inputs) or _has_several_samples(args, inputs):
         raise ValueError(
             "this row holds several samples, and lacks the offsets of PackCollator, so "
-            "nothing has proven that they stay apart. Make the batches with "
-            "PackCollator(model), and pass the whole batch: model(**batch)."
+            "nothing has proven that they stay apart. Make the batches with a "
+            "PackCollator(model) that you build after use_packed_attention(model), and "
+            "pass the whole batch: model(**batch)."
         )
 
 
 def _has_several_samples(args: Any, inputs: dict[str, Any]) -> bool:
-    """Whether the positions start again, with no mask."""
+    """Whether the positions start again between two tokens that no mask separates."""
     positions = inputs.get("position_ids")
     has_past = any(inputs.get(x) is not None for x in ("cache", "past_key_values"))
-    has_mask = len(args) > 1 or inputs.get("attention_mask") is not None
-    if positions is None or positions.ndim != 2 or has_past or has_mask:
+    if positions is None or positions.ndim != 2 or has_past or len(args) > 1:
         return False
-    return bool((positions.diff() < 1).any())
+    restarts, mask = positions.diff() < 1, inputs.get("attention_mask")
+    if mask is None:
+        return bool(restarts.any())
+    if not torch.is_tensor(mask) or mask.shape != positions.shape:
+        return False
+    return bool((restarts & (mask[:, 1:] != 0) & (mask[:, :-1] != 0)).any())
 
 
 def _refuse_packed(model: Any, _: Any, inputs: dict[str, Any]) -> None:

@@ -18,7 +18,6 @@ from torch.utils.data import DataLoader
 from padwise import BucketStream
 from padwise._batch.stream_place import Place, check_same_stream, read_place, replay
 from padwise._batch.stream_source import find_worker
-from padwise._check.workers.worker import hash_of
 from padwise.integrations._replay import checksum_of, counted
 from padwise.integrations._resumable_loader import count_this_epoch
 
@@ -111,7 +110,6 @@ class StreamLoader(DataLoader[Any]):
 
     _progress: StreamProgress | None = None
     _has_length = False
-    _firsts: torch.Tensor  # a hash of each worker's first batch, or 0
     _reader: DataLoader[Any] | None = None  # kept, for its persistent workers
 
     def follow(self, progress: StreamProgress) -> None:
@@ -119,14 +117,11 @@ class StreamLoader(DataLoader[Any]):
         settings = {"batch_size": self.batch_size, "drop_last": self.drop_last}
         if isinstance(stream, BucketStream):
             settings = stream._settings()
-        workers = max(self.num_workers, 1)
-        settings |= {"workers": workers, "ranks": trainer.world_size}
+        settings |= {"workers": max(self.num_workers, 1), "ranks": trainer.world_size}
         limited = isinstance(trainer.limit_train_batches, int)
         self._has_length = limited or hasattr(stream, "__len__")
         progress.restore(settings, self._has_length)
         self._progress = progress
-        self._firsts = torch.zeros(workers, dtype=torch.int64, device="cpu")
-        self._firsts.share_memory_()
         if trainer.ckpt_path is not None:
             # Lightning warns that a loader without these two methods cannot resume.
             # They go at the first batch, to stay out of later checkpoints.
@@ -150,8 +145,6 @@ class StreamLoader(DataLoader[Any]):
         batches = counted(self._read(start.done), start.epoch)
         for place, batch in replay(batches, start, _WAY_OUT):
             self._check_ranks_agree(progress.trainer, has_batch=True)
-            if place.done == len(self._firsts):
-                self._check_divided(progress.trainer)
             progress.places.append(place)
             yield batch
         self._check_ranks_agree(progress.trainer, has_batch=False)
@@ -170,29 +163,12 @@ class StreamLoader(DataLoader[Any]):
                 "Trainer's limit_train_batches."
             )
 
-    def _check_divided(self, trainer: Any) -> None:
-        if isinstance(self.dataset, BucketStream):  # it divides itself
-            return
-        firsts = self._firsts
-        replicas = (trainer.distributed_sampler_kwargs or {}).get("num_replicas", 1)
-        if replicas == trainer.world_size > 1:  # or else ranks share their batches
-            firsts = trainer.strategy.all_gather(
-                firsts.to(trainer.strategy.root_device)
-            )
-        if len(firsts[firsts != 0].unique()) < firsts.count_nonzero():
-            raise ValueError(
-                "two workers or ranks got the same first batch from train, so each "
-                "sample would come several times in an epoch. Let each take its own "
-                "share of the stream, as in chapter 14, or pass BucketStream(train, "
-                "..., sharded=False), which divides it."
-            )
-
     def _read(self, done: int) -> Iterator[tuple[int, Any]]:
         """Each batch with its checksum, from a copy of this loader."""
         reader = None if done else self._reader
         if reader is None:
             reader = copy.copy(self)
-            reader.collate_fn = _CollateTheRest(self.collate_fn, done, self._firsts)
+            reader.collate_fn = _CollateTheRest(self.collate_fn, done)
             reader._iterator = None
             self._reader = None if done else reader
         yield from DataLoader.__iter__(reader)
@@ -204,14 +180,11 @@ class _CollateTheRest:
 
     collate_fn: Callable[[Any], Any]
     done: int
-    firsts: torch.Tensor
     calls: int = 0
 
     def __call__(self, samples: Any) -> tuple[int, Any]:
         workers, worker = find_worker()
         # The workers take turns. If one ends early, the others' turns come sooner.
         is_done = self.calls * workers + worker < self.done
-        if self.calls == 0:
-            self.firsts[worker] = int.from_bytes(hash_of(samples)[:7])
         self.calls += 1
         return checksum_of(samples), None if is_done else self.collate_fn(samples)

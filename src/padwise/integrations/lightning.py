@@ -9,6 +9,7 @@ from torch.utils.data import DataLoader, IterableDataset, SubsetRandomSampler
 from padwise import BucketBatchSampler, BucketStream, PadCollator
 from padwise._arguments import plain_number, read_optional_count
 from padwise._batch.pack import PackedRows
+from padwise._batch.stream_source import Source
 from padwise.integrations._resumable_loader import EpochProgress, ResumableLoader
 from padwise.integrations._stream_loader import StreamLoader, StreamProgress
 
@@ -34,6 +35,9 @@ class PaddedDataModule(LightningDataModule):
             It cannot be combined with ``drop_last`` or ``sampler``. With several ranks,
             give ``Trainer`` ``use_distributed_sampler=False``. Each rank then goes
             through the whole of the other splits.
+        sharded: Say ``True`` if your stream takes its own worker's and rank's share.
+            Without it, a stream for ``train`` or ``predict`` that several would read is
+            refused, unless it is a `BucketStream`, or ``datasets`` divides it.
         **loader_options: Passed to every ``DataLoader``, such as ``num_workers``.
             ``drop_last`` and ``sampler`` apply to ``train`` alone, so that no score
             skips a sample.
@@ -57,8 +61,7 @@ class PaddedDataModule(LightningDataModule):
     ``load_state_dict``, call ``super``.
 
     A `BucketStream` divides itself among the ranks, in every split. So log its scores
-    with ``sync_dist=True``. Any other stream must take its own share: in training, it
-    is an error if two workers or ranks start with the same batch.
+    with ``sync_dist=True``. Any other stream must take its own share: see ``sharded``.
     """
 
     def __init__(
@@ -72,6 +75,7 @@ class PaddedDataModule(LightningDataModule):
         batch_size: int = 32,
         shuffle: bool = True,
         batch_sampler: Any = None,
+        sharded: bool = False,
         **loader_options: Any,
     ) -> None:
         super().__init__()
@@ -83,7 +87,7 @@ class PaddedDataModule(LightningDataModule):
             if isinstance(dataset, DataLoader):
                 raise TypeError(f"{split} is a DataLoader. Pass its .dataset instead.")
         self._collate_fn = PadCollator() if collate_fn is None else collate_fn
-        self._shuffle = shuffle
+        self._shuffle, self._sharded = shuffle, sharded
         self._options = {name: plain_number(v) for name, v in loader_options.items()}
         self._batch_sampler = batch_sampler
         self._place: EpochProgress | None = None
@@ -186,7 +190,22 @@ class PaddedDataModule(LightningDataModule):
         if isinstance(dataset, BucketStream):
             options["batch_size"] = None
             dataset._compare_ranks()  # a worker cannot
+        elif isinstance(dataset, IterableDataset) and split in ("train", "predict"):
+            self._check_divided(split, Source(dataset, sharded=None))
         return kind(dataset, collate_fn=self._collate_fn, **options)
+
+    def _check_divided(self, split: str, source: Source) -> None:
+        for_ranks = self.trainer and self.trainer.distributed_sampler_kwargs or {}
+        ranks = 1 if source.is_one_ranks_part else for_ranks.get("num_replicas", 1)
+        workers = 1 if source.is_known else self._options.get("num_workers", 0)
+        if max(ranks, workers) > 1 and self._sharded is not True:
+            raise ValueError(
+                f"{split} is a stream that several workers or ranks read, and "
+                "PaddedDataModule cannot tell whether each takes its own share. If "
+                "each does, as in chapter 14, pass sharded=True. If each would get all "
+                f"the samples, pass BucketStream({split}, ..., sharded=False) in its "
+                "place, which divides them."
+            )
 
 
 def _is_cut_short(trainer: Any) -> bool:

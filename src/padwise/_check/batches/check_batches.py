@@ -45,15 +45,16 @@ def check_batches(
     Add ``print(check_batches(loader, model, loss_of))`` before the training loop.
 
     It reads about 500 samples, from all over an epoch or from the start of a stream. It
-    looks for labels on pads, samples with no label, a loss mask that was dropped, and
-    an end token that is never a label. It also notes the share of real cells, what
-    would raise it, and samples that were padded or cut before.
+    looks for labels on pads, samples with no label, and an end token that is never a
+    label. It also notes the share of real cells, what would raise it, and samples that
+    were padded or cut before.
 
     With a model, it runs four samples in one batch and each of them alone. The batch's
     gradient must be a weighted sum of theirs. If it is not, the report names the first
     layer in which a sample's result differs, or else the loss. If it is, the weights
     show what the loss is a mean of. A fault that is the same alone and in a batch, such
-    as a wrong label, does not show.
+    as a wrong label, does not show. Nor does a loss mask that ``Trainer`` has removed
+    from a table of ``datasets``, before the loader was made.
 
     A sample that is padded even alone is first cut to its real part. That goes by its
     mask or length, or else by one value that repeats at its end. See that the report's
@@ -100,7 +101,7 @@ def check_batches(
         *in_batches.rows_out_of_order(seen),
         *in_batches.packed_samples(seen),
         *in_batches.rows_without_labels(seen),
-        *in_batches.lost_loss_mask(seen),
+        *in_batches.lost_loss_mask(seen, loader.collate_fn),
         *in_batches.end_token(seen, in_batches.end_ids_of(loader.collate_fn, model)),
         *in_model,
         *in_batches.cut_samples(seen),

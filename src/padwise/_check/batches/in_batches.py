@@ -235,21 +235,21 @@ def rows_without_labels(seen: Seen) -> Iterator[Finding]:
         )
 
 
-def lost_loss_mask(seen: Seen) -> Iterator[Finding]:
-    """Trainer removes such a field before the collator sees it."""
+def lost_loss_mask(seen: Seen, collator: Any) -> Iterator[Finding]:
+    """Trainer wraps the collator, to remove each field that the model does not take."""
+    kept = getattr(collator, "signature_columns", LOSS_MASKS)
     samples = [x for group in seen.groups for x in group.samples or ()]
     labels = seen.real.get(("labels",), [])
     for sample, own in zip(samples, labels, strict=False):
         for name in LOSS_MASKS if isinstance(sample, Mapping) else ():
-            if name not in sample or (name,) in seen.given:
+            if name not in sample or name in kept:
                 continue
             mask, own = torch.as_tensor(sample[name]).flatten(), own.flatten()
             if mask.shape == own.shape and (own[mask == 0] >= 0).any():
                 text = (
-                    f"The samples have the field {name!r}, but the batch has labels "
-                    "where it is 0, so the model trains on the prompts too. Use "
-                    "PadCollator.from_tokenizer, and under Trainer set "
-                    "remove_unused_columns=False."
+                    f"Trainer removes the field {name!r} before the collator sees it, "
+                    "so the model trains on the prompts too. Set "
+                    "remove_unused_columns=False, or use PaddedTrainer."
                 )
                 yield Finding("fault", text)
                 return

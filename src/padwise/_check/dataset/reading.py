@@ -1,5 +1,6 @@
 """Read a bounded number of samples from a data set or a stream."""
 
+import copy
 import itertools
 import random
 import warnings
@@ -129,9 +130,10 @@ def _read_by_index(dataset: Any, most: int) -> Reading:
 def _read_stream(dataset: Any, most: int) -> Reading:
     check_starts_again(dataset)
     wrap = not isinstance(dataset, IterableDataset)
+    own = dataset if wrap else copy.copy(dataset)  # which may keep its place in itself
     reading = Reading(stream=True, needs_wrapping=wrap)
     try:
-        for index, sample in enumerate(itertools.islice(dataset, most)):
+        for index, sample in enumerate(itertools.islice(own, most)):
             reading.add(index, sample)
     except Exception as error:
         reading.errors[len(reading.items) + len(reading.nones)] = brief(error)
@@ -144,7 +146,7 @@ def _read_stream(dataset: Any, most: int) -> Reading:
             f"Read the first {count:,} samples of a stream. Later ones may differ, as "
             "when it is sorted by length: a larger max_samples reads further."
         )
-    if ended and count and _is_empty(dataset):
+    if ended and count and _is_empty(own):
         reading.summary += (
             " It is a one-shot iterator, so those samples are now used up. Make it "
             "again before you loop over it."

@@ -95,7 +95,7 @@ class Recorder:
         info = get_worker_info()
         assert info is not None
         samples = data if self.batched else [data]
-        hashes = [hash_of(sample) for sample in samples] if self.stream else []
+        hashes = [_hash(sample) for sample in samples] if self.stream else []
         batch = self.collate_fn(data)  # only now, as it may change the samples
         # A real loader waits for ever for a batch that cannot be pickled.
         with self.logs[info.id].blame("send the batch back"):
@@ -103,7 +103,7 @@ class Recorder:
         return info.id, hashes
 
 
-def hash_of(sample: Any) -> bytes:
+def _hash(sample: Any) -> bytes:
     """A few bytes that are the same in any process."""
     file = io.BytesIO()
     pickler = _ValuePickler(file)

@@ -3,6 +3,7 @@
 import gc
 import os
 import runpy
+from collections.abc import Generator
 from pathlib import Path
 
 import pytest
@@ -40,3 +41,18 @@ def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
     if "PYTEST_XDIST_WORKER" in os.environ:
         items.sort(key=place)
     gc.freeze()  # what the test files imported is not garbage, here or after a fork
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_protocol(
+    item: pytest.Item, nextitem: pytest.Item | None
+) -> Generator[None, object, object]:
+    """What outlives a file's tests is not garbage either.
+
+    Each `Trainer` collects garbage several times, and would look through all of it.
+    """
+    result = yield
+    if nextitem and nextitem.path != item.path:
+        gc.collect()
+        gc.freeze()
+    return result

@@ -1,13 +1,16 @@
 """Each cause in the error index fails as it says, and its fix is right."""
 
+import copy
 import re
 import subprocess
 import sys
+from functools import cache
 
 import nbformat
 import pytest
 import torch
 from examples import run
+from transformers import AutoTokenizer
 
 from padwise import explain
 from padwise._check.errors.index import entries
@@ -33,6 +36,24 @@ def plain(text):
     return " ".join(re.sub(r"0x[0-9a-fA-F]+|\(pid.*?\d+\)", "", text).split())
 
 
+read_once = cache(AutoTokenizer.from_pretrained)
+
+
+@pytest.fixture
+def shared_vocabularies(cause, monkeypatch):
+    """Each example gets a tokenizer of its own, whose vocabulary was read only once."""
+
+    def load(name, **options):
+        original = read_once(name, **options)
+        backend = original.backend_tokenizer
+        return copy.deepcopy(original, {id(backend): backend})
+
+    code = "".join([cause.given, *cause.fails, cause.fixed, cause.check])
+    if not re.search("add_|backend_tokenizer", code):  # which could change the backend
+        monkeypatch.setattr(AutoTokenizer, "from_pretrained", load)
+
+
+@pytest.mark.usefixtures("shared_vocabularies")
 @pytest.mark.parametrize(("entry", "cause"), CAUSES.values(), ids=CAUSES)
 def test_it_fails_and_the_fix_works(entry, cause, tmp_path_factory):
     if "tensorflow" in cause.given or "keras" in cause.given:

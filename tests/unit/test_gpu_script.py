@@ -14,7 +14,9 @@ def gpu(root, monkeypatch):
 
 
 @pytest.mark.filterwarnings("ignore")
-def test_each_path_runs(gpu, capsys):
+def test_each_path_runs(gpu, capsys, monkeypatch):
+    llama = gpu.llama  # at its smallest, as a CPU is slow in half precision
+    monkeypatch.setattr(gpu, "llama", lambda width: llama(64, layers=1))
     assert not gpu.run_paths()
     assert capsys.readouterr().out.count("| right |") >= 14
 

@@ -5,7 +5,7 @@ true. Its arguments are pytest fixtures.
 """
 
 import json
-import os
+import multiprocessing
 import pickle
 import re
 import subprocess
@@ -14,6 +14,8 @@ from pathlib import Path
 
 import pytest
 import torch
+from quiz_uneven_ranks import train
+from ranks import SECONDS_UNTIL_HUNG
 from torch.nn.utils.rnn import pad_sequence
 from torch.utils.data import DataLoader
 
@@ -171,23 +173,18 @@ def generation_side(gpt2):
 def uneven_ranks(tmp_path):
     """Two real ranks under DistributedDataParallel, on the CPU."""
     need_linux()
-    script = [sys.executable, HERE / "quiz_uneven_ranks.py", tmp_path / "store"]
+    context = multiprocessing.get_context("forkserver")
+    results = [tmp_path / f"{rank}.json" for rank in range(2)]
     ranks = [
-        subprocess.Popen(
-            [*script, rank, batches],
-            env={**os.environ, "GLOO_SOCKET_IFNAME": "lo"},
-            stdout=subprocess.PIPE,
-        )
-        for rank, batches in [("0", "100"), ("1", "98")]
+        context.Process(target=train, args=(tmp_path / "store", rank, n, result))
+        for rank, (n, result) in enumerate(zip([100, 98], results, strict=True))
     ]
-    try:
-        first, second = (
-            json.loads(rank.communicate(timeout=180)[0].splitlines()[-1])
-            for rank in ranks
-        )
-    finally:
-        for rank in ranks:
-            rank.kill()
+    for rank in ranks:
+        rank.start()
+    for rank in ranks:
+        rank.join(SECONDS_UNTIL_HUNG)
+        rank.kill()
+    first, second = (json.loads(result.read_text()) for result in results)
     assert (second["steps"], second["failed"]) == (98, False)
     return {
         "The second rank stops early, and the epoch ends": first["steps"] == 100,

@@ -4,6 +4,7 @@ import json
 import multiprocessing
 import os
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 from tokenizers import Tokenizer
 from torch.utils.data import DataLoader
@@ -21,7 +22,7 @@ class Collator:
         return collate(texts)
 
 
-def works(setting, collate_fn=collate, workers=1):
+def start(setting, collate_fn=collate, workers=1):
     os.environ.pop("TOKENIZERS_PARALLELISM", None)
     if setting:
         os.environ["TOKENIZERS_PARALLELISM"] = setting
@@ -34,8 +35,10 @@ def works(setting, collate_fn=collate, workers=1):
         # A batch takes milliseconds. Allow far longer only where that costs nothing.
         timeout=1 if setting == "true" else 60,
     )
-    batches = iter(loader)
-    STILL_OPEN.append(batches)
+    return iter(loader)
+
+
+def works(batches):
     try:
         return len(next(batches)) == 8
     except RuntimeError as error:
@@ -43,17 +46,18 @@ def works(setting, collate_fn=collate, workers=1):
         return False
 
 
-STILL_OPEN = []  # closing a loader would wait five seconds for each hung worker
 os.environ["TOKENIZERS_PARALLELISM"] = "true"
 collate(TEXTS)  # starts the thread pool
 try:
-    results = {
-        "as asked": works("true"),
-        "more workers": works("true", workers=2),
-        "a class": works("true", Collator()),
-        "false": works("false"),
-        "unset": works(None),
+    loaders = {  # they stay open: closing one would wait five seconds for each worker
+        "as asked": start("true"),
+        "more workers": start("true", workers=2),
+        "a class": start("true", Collator()),
+        "false": start("false"),
+        "unset": start(None),
     }
+    with ThreadPoolExecutor(len(loaders)) as pool:  # so that they time out together
+        results = dict(zip(loaders, pool.map(works, loaders.values()), strict=True))
     print(json.dumps(results), flush=True)
 finally:
     for worker in multiprocessing.active_children():

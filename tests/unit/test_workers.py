@@ -301,7 +301,7 @@ if __name__ == "__main__":
     thread.start()
     time.sleep(2)
     os.wait()  # until the worker has died
-    thread.join(3)
+    thread.join(1.5)  # longer than the loader's timeout
     print("stuck:", thread.is_alive(), flush=True)
     os._exit(0)
 """

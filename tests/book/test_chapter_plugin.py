@@ -95,8 +95,9 @@ def test_a_faulty_cell_fails(failures, name, message):
     assert message in failures[name]
 
 
-def test_the_suite_runs_every_cell_of_every_chapter_once(root):
-    run = run_pytest(root, "--collect-only", "--quiet", "--ignore-glob=*.py")
+def test_the_suite_runs_every_cell_of_every_chapter_once(root, pytestconfig):
+    assert "book" in pytestconfig.getini("testpaths")
+    run = run_pytest(root, "--collect-only", "--quiet", "book")
     assert run.returncode == 0, run.stdout
     collected = re.findall(r"^\S+\.ipynb::Cell \d+$", run.stdout, re.M)
 

@@ -4,7 +4,6 @@ import re
 from pathlib import Path
 
 from accessibility import Axe
-from playwright.sync_api import expect
 
 from padwise.teaching.figures._quiz import quizzes
 
@@ -31,6 +30,15 @@ TOO_TALL = """() => [...document.querySelectorAll("[data-pw-figure]")]
   .filter((e) => !["_quiz", "_sample_picker"].includes(e.dataset.pwFigure))
   .filter((e) => e.offsetHeight > innerHeight - 52)
   .map((e) => [e.dataset.pwFigure, e.offsetHeight])"""
+# For each question: what it says at first, and what it says to each choice.
+TRY_EACH_CHOICE = """() => [...document.querySelectorAll(".pw-question")].map((q) => {
+  const status = q.querySelector("[role=status]"), said = { "": status.textContent };
+  for (const button of q.querySelectorAll("button")) {
+    button.click();
+    said[button.textContent] = status.checkVisibility() && status.textContent;
+  }
+  return said;
+})"""
 
 
 def test_every_quiz_is_in_a_chapter():
@@ -38,14 +46,18 @@ def test_every_quiz_is_in_a_chapter():
 
 
 def test_each_page_fits_a_phone_explains_its_quiz_and_passes_axe(page, site, subtests):
-    """The pages are opened as files, with the network off."""
+    """The pages are opened as files, with the network off.
+
+    It uses no locator, as Playwright would load its large script into each page.
+    """
     built = sorted(path.stem for path in (site / "book").glob("*.html"))
     assert built == sorted([*PAGES, "slides"])
     axe, laptop = Axe(page), page.viewport_size
     page.context.set_offline(True)
     for name in [*built, "errors/stack", "errors/rnn-padding", API_PAGE]:
         with subtests.test(page=name):
-            page.goto("about:blank")  # or the last page would be laid out again
+            # Or the last page would be laid out again.
+            page.evaluate("document.body.style.display = 'none'")
             page.emulate_media(color_scheme="light")
             page.set_viewport_size(PHONE)
             page.goto((site / "book" / f"{name}.html").as_uri())
@@ -59,8 +71,9 @@ def test_each_page_fits_a_phone_explains_its_quiz_and_passes_axe(page, site, sub
 
 
 def it_is_whole_and_fits_a_phone(page):
-    expect(page.locator("article h1")).to_be_visible()
-    expect(page.locator("article")).not_to_contain_text("fills this page in")
+    assert page.evaluate("document.querySelector('article h1').checkVisibility()")
+    text = page.evaluate("document.querySelector('article').textContent")
+    assert "fills this page in" not in " ".join(text.split())
     assert page.evaluate(TOO_TALL) == []
     page.evaluate("document.querySelectorAll('details').forEach(d => d.open = true)")
     assert page.evaluate(CUT_OFF) == []
@@ -70,13 +83,11 @@ def it_is_whole_and_fits_a_phone(page):
 
 
 def every_choice_is_explained(page, questions):
-    figures = page.locator(".pw-figure")
-    for number, question in enumerate(questions, 1):
-        group = figures.get_by_role("group", name=f"Question {number}")
-        expect(group.get_by_role("status")).to_be_empty()
-        for choice in question["choices"]:
-            group.get_by_role("button", name=choice["text"], exact=True).press("Enter")
-            verdict = "Right." if choice.get("right") else "Not quite."
-            expect(group.get_by_role("status")).to_have_text(
-                f"{verdict} {choice['why']}"
-            )
+    assert page.evaluate(TRY_EACH_CHOICE) == [
+        {"": ""} | {choice["text"]: verdict(choice) for choice in question["choices"]}
+        for question in questions
+    ]
+
+
+def verdict(choice):
+    return f"{'Right.' if choice.get('right') else 'Not quite.'} {choice['why']}"

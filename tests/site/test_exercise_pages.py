@@ -152,7 +152,7 @@ def answer(page, number, right=True):
     choices = quizzes()["masks"][number - 1]["choices"]
     text = next(c["text"] for c in choices if c.get("right", False) == right)
     question = page.get_by_role("group", name=f"Question {number}")
-    question.get_by_role("button", name=text, exact=True).click()
+    question.get_by_role("button", name=text, exact=True).press("Enter")
 
 
 def test_progress_lasts_is_shared_by_tabs_and_can_be_reset(page, address):

@@ -26,7 +26,7 @@ FLAGS = [
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     "--no-proxy-server",
 ]
-BROWSER = pytest.StashKey()
+BROWSER, CONTEXT = pytest.StashKey(), pytest.StashKey()
 
 
 @pytest.fixture(scope="session")
@@ -85,7 +85,8 @@ def browser(request):
         folder.stash[BROWSER] = launch_chromium(folder.addfinalizer)
     yield folder.stash[BROWSER]
     for context in folder.stash[BROWSER].contexts:
-        context.close()
+        if context is not folder.stash.get(CONTEXT, None):
+            context.close()
 
 
 def find_browser(variable, *names):
@@ -107,12 +108,14 @@ def launch_chromium(at_the_end):
 
 
 @pytest.fixture(scope="module")
-def context(browser, site, address):
-    """The window of a file's tests. Two idle tabs keep Chromium's processes alive."""
-    context = browser.new_context(viewport={"width": 1280, "height": 900})
-    for place in (address, site.as_uri()):
-        context.new_page().goto(f"{place}/_static/site.js")
-    return context
+def context(request, browser, site, address):
+    """The window of this folder's tests. Two idle tabs keep its processes alive."""
+    stash = request.node.parent.stash
+    if stash.get(CONTEXT, None) not in browser.contexts:
+        stash[CONTEXT] = browser.new_context(viewport={"width": 1280, "height": 900})
+        for place in (address, site.as_uri()):
+            stash[CONTEXT].new_page().goto(f"{place}/_static/site.js")
+    return stash[CONTEXT]
 
 
 @pytest.fixture
@@ -154,13 +157,11 @@ def firefox_window(tmp_path_factory):
 @pytest.fixture(params=["chromium", "firefox"])
 def window(request, address):
     """A window of each browser, with nothing stored. Its `new_page()` opens a tab."""
-    if request.param == "firefox":
-        window = request.getfixturevalue("firefox_window")
-    else:
-        window = request.getfixturevalue("browser").new_context()
+    name = "firefox_window" if request.param == "firefox" else "context"
+    window = request.getfixturevalue(name)
+    idle = list(window.pages)
     yield window
-    tab = window.new_page()
-    tab.goto(f"{address}/_static/mark.svg")
-    tab.evaluate("() => localStorage.clear()")
-    for tab in list(window.pages):
+    tabs = [tab for tab in window.pages if tab not in idle]
+    tabs[-1].evaluate("() => localStorage.clear()")
+    for tab in tabs:
         tab.close()

@@ -36,7 +36,14 @@ ANSWERS = """() => [
 ]"""
 
 
-@pytest.mark.parametrize("prefix", ["index", "03", "07", "13", "14"])  # every kind
+@pytest.mark.parametrize(
+    ("window", "prefix"),
+    [
+        *(("chromium", p) for p in ["index", "03", "07", "13", "14"]),  # every figure
+        *(("firefox", p) for p in ["index", "13", "14"]),  # every kind of control
+    ],
+    indirect=["window"],
+)
 def test_figures_keep_their_state(window, site, address, prefix):
     url = f"{address}/book/{next((site / 'book').glob(f'{prefix}*.html')).name}"
     page = window.new_page()

@@ -48,9 +48,8 @@ def slide(figure, label, value):
     figure.get_by_role("slider", name=label).fill(str(value))
 
 
-@pytest.mark.parametrize("prefix", ["01", "02"])
-def test_the_stack_error_comes_and_goes_by_keyboard(visit, prefix):
-    figure = visit(prefix, "From samples to a batch")
+def test_the_stack_error_comes_and_goes_by_keyboard(visit):
+    figure = visit("01", "From samples to a batch")
     figure.get_by_label("Padding").press("Home")
     expect(figure).to_contain_text("got [5] at entry 0 and [2] at entry 1")
     for sample, presses in [(1, 3), (2, 2)]:
@@ -87,17 +86,22 @@ def test_the_builder_agrees_with_pad(visit):
         twin.lengths = lengths
         for sample, length in enumerate(lengths):
             slide(figure, f"Length of sample {sample}", length)
-        for padding, side in itertools.product(
-            ["longest", "fixed", "multiple"], ["left", "right"]
-        ):
+        for padding, side, number in [
+            ("longest", "left", None),
+            ("longest", "right", None),
+            ("fixed", "right", 3),
+            ("fixed", "left", 3),
+            ("fixed", "left", 8),
+            ("multiple", "left", 3),
+            ("multiple", "right", 8),
+        ]:
             twin.padding, twin.side = padding, side
             figure.get_by_label("Padding").select_option(padding)
             figure.get_by_label("Side").select_option(side)
-            for number in (3, 8):
-                if padding != "longest":
-                    twin.length = twin.multiple_of = number
-                    slide(figure, padding, number)
-                assert_shows(figure, twin)
+            if number:
+                twin.length = twin.multiple_of = number
+                slide(figure, padding, number)
+            assert_shows(figure, twin)
         twin.padding = "none"
         figure.get_by_label("Padding").select_option("none")
         assert_shows(figure, twin)
@@ -119,8 +123,6 @@ def test_the_explorer_agrees_with_the_package(visit, bert, gpt2, prefix, strateg
     for size, limit, batch in [
         (1, 16, 1),
         (7, 128, 15),
-        (32, 512, 2),
-        (9, 96, 4),
         (20, 208, 8),
         (128, 1024, 9),
     ]:

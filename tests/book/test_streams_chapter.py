@@ -119,8 +119,8 @@ def with_uneven_shards():
     }
 
 
-def with_trainer(kind, folder):
-    from transformers import TrainingArguments
+def with_trainer(folder):
+    from transformers import Trainer, TrainingArguments
 
     arguments = TrainingArguments(
         folder,
@@ -133,15 +133,11 @@ def with_trainer(kind, folder):
         disable_tqdm=True,
     )
     model = Model()
-    kind(model, arguments, chapter().collate_one, bucket(SAMPLES)).train()
+    Trainer(model, arguments, chapter().collate_one, bucket(SAMPLES)).train()
     return model.seen
 
 
 def run_all(folder):
-    from transformers import Trainer
-
-    from padwise.integrations.trainer import PaddedTrainer
-
     dist.init_process_group("gloo")
     rank = dist.get_rank()
     share = [SAMPLES[:4], SAMPLES[4:]][rank]  # two batches, and three
@@ -155,8 +151,7 @@ def run_all(folder):
         "accelerate": with_accelerate(SAMPLES),
         "accelerate, workers": with_accelerate(SAMPLES, num_workers=2),
         **with_uneven_shards(),
-        "trainer": with_trainer(Trainer, folder),
-        "padded trainer": with_trainer(PaddedTrainer, folder),
+        "trainer": with_trainer(folder),
     }
 
 
@@ -205,4 +200,3 @@ def test_both_fixes_give_the_ranks_as_many_batches(results):
 
 def test_trainer_gets_the_same_batches(results):
     assert list(results["trainer"]) == [sum(its, []) for its in results["accelerate"]]
-    assert results["padded trainer"] == results["trainer"]

@@ -228,5 +228,8 @@ def test_lightning_stopped_by_max_steps(step, tmp_path):
     unbroken, _ = fit()
     fit(max_steps=step)[1].save_checkpoint(tmp_path / "last.ckpt")
     assert fit(tmp_path / "last.ckpt", max_steps=12)[0] == unbroken[step:]
-    # Without max_steps, Lightning takes the epoch that was stopped as complete.
-    assert fit(tmp_path / "last.ckpt")[0] == unbroken[8 if step == 6 else 4 :]
+    if step == 4:  # the end of an epoch
+        assert fit(tmp_path / "last.ckpt")[0] == unbroken[step:]
+    else:
+        with pytest.raises(ValueError, match="would skip the rest of that epoch"):
+            fit(tmp_path / "last.ckpt")

@@ -10,7 +10,7 @@ from ranks import on_two_ranks
 from streams import Shared, Unshared, length_of
 from torch.utils.data import DataLoader
 
-from padwise import BucketStream
+from padwise import BucketBatchSampler, BucketStream
 
 ALL = list(range(49))  # the last buffer has one sample
 
@@ -61,6 +61,9 @@ def by_itself(rank):
         "untold": refusal(lambda: load(bucket(unshared))),
         "untold parts": refusal(lambda: bucket(ALL[:48][rank::2], lambda _: 1)),
         "own seeds": refusal(lambda: bucket(ALL, seed=rank)),
+        "a sampler's own seeds": refusal(
+            lambda: list(BucketBatchSampler(ALL, batch_size=4, seed=rank))
+        ),
         "shuffled": refusal(lambda: load(bucket(shuffled, sharded=False))),
         "cannot be even": refusal(lambda: load(bucket(ALL, batch_size=1))),
         "dispatched": refusal(lambda: list(dispatched)) if rank == 0 else "",
@@ -83,12 +86,11 @@ def with_lightning(folder):
     return unbroken[:steps]
 
 
-def uneven_in_lightning(rank):
+def one_epoch_in_lightning(stream):
     from test_resume import fit
 
     from padwise.integrations.lightning import PaddedDataModule
 
-    stream = bucket(ALL[:9] if rank else ALL[9:], sharded=True)
     data = PaddedDataModule(stream, collate_fn=torch.tensor)
     fit(None, None, data, max_epochs=1, devices=2, strategy="ddp")
 
@@ -110,10 +112,14 @@ def with_trainer(folder):
 
 def run_all(folder):
     dist.init_process_group("gloo")
-    return by_itself(dist.get_rank()) | {
+    rank = dist.get_rank()
+    uneven = bucket(ALL[:9] if rank else ALL[9:], sharded=True)
+    whole = Unshared(ALL.copy)
+    return by_itself(rank) | {
         "trainer": with_trainer(folder / "trainer"),
         "lightning": with_lightning(folder / "lightning"),
-        "uneven in Lightning": refusal(lambda: uneven_in_lightning(dist.get_rank())),
+        "uneven in Lightning": refusal(lambda: one_epoch_in_lightning(uneven)),
+        "whole in Lightning": refusal(lambda: one_epoch_in_lightning(whole)),
     }
 
 
@@ -156,6 +162,8 @@ def test_a_ranks_own_part_is_left_as_it_is(name, results):
         ("untold", "cannot tell whether it is sharded", 2),
         ("untold parts", "gave BucketStream different samples", 1),
         ("own seeds", "Give all the same seed", 1),
+        ("a sampler's own seeds", "Give all the same seed", 1),
+        ("whole in Lightning", "whether each takes its own share", 2),
         ("shuffled", "two readings of this Unshared", 2),
         ("uneven in Lightning", "ended on one rank and not on another", 2),
         ("cannot be even", "a multiple of 2 samples", 2),

@@ -14,10 +14,9 @@ from test_resume import FORKED, LENGTHS, Recorder, every_step, fit, forks, make_
 from torch.utils.data import DataLoader
 from torchdata.stateful_dataloader import StatefulDataLoader
 from trainer_tasks import collate, run, samples_for
-from transformers import DataCollatorWithPadding, Trainer, default_data_collator
+from transformers import Trainer
 
-from padwise import BucketStream, PackCollator, PadCollator
-from padwise.integrations._trainer_streams import takes_a_list_of_batches
+from padwise import BucketStream
 from padwise.integrations.lightning import PaddedDataModule
 from padwise.integrations.trainer import PaddedTrainer
 
@@ -215,6 +214,7 @@ def test_a_data_set_with_a_sampler_or_a_stream_inside_is_not_skipped_twice(inner
 
 
 def module(make=bucket, **options):
+    options = {"sharded": True} | options
     return PaddedDataModule(make(), collate_fn=torch.tensor, batch_size=6, **options)
 
 
@@ -297,6 +297,20 @@ def test_lightning_after_an_exception_and_after_max_steps(step, tmp_path):
     fit(data=module(), max_steps=step)[1].save_checkpoint(tmp_path / "last.ckpt")
     resumed, _ = fit(tmp_path / "last.ckpt", None, module(), max_steps=12)
     assert resumed == unbroken[step:]
+    if step % (len(unbroken) // 3):
+        with pytest.raises(ValueError, match="would skip the rest of that epoch"):
+            fit(tmp_path / "last.ckpt", None, module())
+    else:
+        assert fit(tmp_path / "last.ckpt", None, module())[0] == unbroken[step:]
+
+
+@forks
+def test_lightning_refuses_a_stream_that_each_worker_reads_whole():
+    whole = partial(Unshared, partial(range, 24))
+    with pytest.raises(ValueError, match="sharded=True.*sharded=False"):
+        fit(data=module(whole, sharded=False, **FORKED), max_epochs=1)
+    divided = module(lambda: bucket(whole(), sharded=False), **FORKED)
+    assert sorted(sum(fit(data=divided, max_epochs=1)[0], [])) == list(range(24))
 
 
 def test_lightning_checks_the_replay_and_does_not_collate_it(tmp_path):
@@ -349,27 +363,9 @@ def test_padded_trainer_takes_a_bucket_streams_batches():
     for epoch in range(2):
         stream.set_epoch(epoch)
         expected += [[s["input_ids"][0] - 3 for s in batch] for batch in stream]
-    for options in {}, CHAPTER_14, OWN_BATCHES | {"per_device_train_batch_size": 1}:
+    for options in {}, OWN_BATCHES | {"per_device_train_batch_size": 1}:
         got = run(PaddedTrainer, "own causal", data=bucketed(), max_steps=10, **options)
         assert [samples for _, samples in got.passes] == expected
-
-
-def test_an_ordinary_collator_is_told_from_one_that_takes_a_list_of_batches(bert):
-    ours = (
-        PadCollator(),
-        PadCollator.from_tokenizer(bert),
-        PackCollator(block_mask=True),
-    )
-    for collator in (
-        *ours,
-        collate,
-        DataCollatorWithPadding(bert),
-        default_data_collator,
-    ):
-        assert not takes_a_list_of_batches(collator)
-        assert takes_a_list_of_batches(
-            lambda batches, inner=collator: inner(batches[0])
-        )
 
 
 @pytest.mark.parametrize(
@@ -397,10 +393,12 @@ def test_padded_trainer(kind, make, options, steps, tmp_path):
 @pytest.mark.parametrize(("make", "options"), [(bucketed, CHAPTER_14), (streamed, {})])
 def test_padded_trainer_finds_the_place_where_none_was_saved(make, options, tmp_path):
     """A plain Trainer saves what the releases saved for a stream."""
-    train = partial(run, task="own causal", **options)
-    unbroken = train(Trainer, data=make(), max_steps=9)
+    train = partial(run, task="own causal")
+    unbroken = train(Trainer, data=make(), max_steps=9, **options)
     for step in (3, 7):
-        train(Trainer, folder=tmp_path, data=make(), max_steps=step, **SAVING)
+        train(
+            Trainer, folder=tmp_path, data=make(), max_steps=step, **SAVING, **options
+        )
         resume = str(tmp_path / f"checkpoint-{step}")
         resumed = train(PaddedTrainer, data=make(), max_steps=9, resume=resume)
         assert resumed.passes == unbroken.passes[step:]

@@ -146,3 +146,10 @@ def test_columns_are_not_taken_for_samples():
         dataset = from_samples(pandas.DataFrame(samples).to_dict("records"))
         (batch,) = padded_batches(dataset, 2)
         assert batch["ids"].numpy().tolist() == [[1, 2], [3, 0]]
+
+
+def test_a_random_step_before_the_batches_is_new_in_each_epoch():
+    noisy = from_samples([[0.0]] * 4).map(lambda x: x + tf.random.uniform([]))
+    batches = padded_batches(noisy, 4)
+    (first,), (second,) = (list(batches.as_numpy_iterator()) for _ in range(2))
+    assert not np.array_equal(first, second)

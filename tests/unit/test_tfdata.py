@@ -148,8 +148,11 @@ def test_columns_are_not_taken_for_samples():
         assert batch["ids"].numpy().tolist() == [[1, 2], [3, 0]]
 
 
-def test_a_random_step_before_the_batches_is_new_in_each_epoch():
-    noisy = from_samples([[0.0]] * 4).map(lambda x: x + tf.random.uniform([]))
-    batches = padded_batches(noisy, 4)
-    (first,), (second,) = (list(batches.as_numpy_iterator()) for _ in range(2))
-    assert not np.array_equal(first, second)
+def test_a_step_before_the_batches_runs_again_in_each_epoch():
+    epochs = iter([[1], [2]])
+    spec = tf.TensorSpec([None], tf.int64)
+    changing = tf.data.Dataset.from_generator(
+        lambda: [next(epochs)], output_signature=spec
+    )
+    batches = padded_batches(changing, 4)
+    assert [x.numpy().tolist() for _ in range(2) for x in batches] == [[[1]], [[2]]]

@@ -57,7 +57,8 @@ def reader_copy(path: Path, link: Callable[[str], str], source: str = "") -> str
 
     `source` is what the set-up cell gives pip where padwise is not installed.
     """
-    return clean_copy(path, lambda page, at: (link(page) if page else "") + at, source)
+    on_the_site = f"{path.stem}.html"  # Colab has no anchors for a notebook's headings
+    return clean_copy(path, lambda page, at: link(page or on_the_site) + at, source)
 
 
 def numbers(version: str) -> list[int]:

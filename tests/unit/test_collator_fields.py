@@ -34,14 +34,12 @@ def test_wav2vec2_reads_a_mask_under_its_own_name():
     samples = [
         {"input_values": torch.randn(n), "labels": [5] * (n // 200)} for n in (200, 600)
     ]
-    collate = PadCollator(
-        value={"labels": -100}, masks={"input_values": "attention_mask"}
-    )
+    collate = PadCollator(masks=["input_values"])
     alone = sum(model(**collate([sample])).loss for sample in samples)
     torch.testing.assert_close(model(**collate(samples)).loss, alone)
 
-    unnamed = PadCollator(value={"labels": -100}, masks=["input_values"])
-    assert abs(model(**unnamed(samples)).loss - alone) > 1  # as chapter 9 warns
+    other = PadCollator(masks={"input_values": "mask"})
+    assert abs(model(**other(samples)).loss - alone) > 1  # as chapter 9 says
 
 
 def test_lengths_can_be_named_inside_a_nested_field():

@@ -342,3 +342,13 @@ def test_a_packed_row_pads_a_mask_as_a_padded_batch_does(name, real):
     samples = with_ids(**{name: per_token(real)})
     packed = PackCollator(capacity=3, block_mask=False)(samples)
     torch.testing.assert_close(packed[name], PadCollator()(samples)[name])
+
+
+@pytest.mark.parametrize("masks", [True, ["input_ids"]])
+def test_a_mask_has_the_name_that_the_model_reads(make, masks):
+    model = hf.BertModel(hf.BertConfig(**SIZES)).eval()
+    batch = make(masks=masks)(with_ids())
+    assert list(batch) == ["input_ids", "attention_mask"]
+    alone = model(torch.tensor(IDS[1:])).pooler_output
+    torch.testing.assert_close(model(**batch).pooler_output[1:], alone)
+    assert "input_ids_mask" in make(masks=masks)(with_ids(attention_mask=per_token(1)))

@@ -61,9 +61,7 @@ def samples_for(loss, rank=0):
 
 
 def collate(samples):
-    batch = PadCollator(value={"labels": -100}, masks=["input_ids"])(samples)
-    batch["attention_mask"] = batch.pop("input_ids_mask")
-    return batch
+    return PadCollator(masks=["input_ids"])(samples)
 
 
 def split(samples):

@@ -79,6 +79,13 @@ TOKEN_KINDS: tuple[Kind, ...] = (
     *PAD_MASKS,
 )
 LOSS_MASKS = tuple(name for name in TABLE if TABLE[name].kind is Kind.LOSS_MASK)
+MASK_KEYS = {  # a model ignores the mask of such an input under any other name
+    "input_ids": "attention_mask",
+    "decoder_input_ids": "decoder_attention_mask",
+    "input_values": "attention_mask",
+    "input_features": "attention_mask",
+    "pixel_values": "pixel_mask",
+}
 MODEL_LABELS = ("labels", "label", "label_ids")  # a model reads them as "labels"
 
 

@@ -32,9 +32,10 @@ class PadCollator(PickledAsCall):
             `pad`.
         dtype: A field's dtype in the batch, as in `pad`.
         masks: The fields to give a mask, or ``True`` for all that are padded. In a
-            mapping, the mask of ``"ids"`` is added as ``"ids_mask"``. Anywhere else
-            the field becomes a tuple ``(values, mask)``. A model reads its mask by
-            name, so a dict chooses the key: ``{"input_values": "attention_mask"}``.
+            mapping, the mask of ``"ids"`` is added as ``"ids_mask"``. A model's input
+            gets the name that the model reads, if that is free: ``attention_mask``, or
+            ``pixel_mask``. A dict chooses another key: ``{"ids": "real"}``. Anywhere
+            else the field becomes a tuple ``(values, mask)``.
         lengths: The same for lengths: ``"ids_lengths"``, or the tuple's last item.
         flat: Put each mask right after its field, so that ``(x, y)`` or ``[x, y]``
             gives ``x, x_mask, y``. A dataclass gives a dict.

@@ -1,12 +1,12 @@
 """Give the batch the structure of a sample, with the masks and lengths in it."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import torch
 
 from padwise._collate.field import Field
-from padwise._collate.names import Kind, related_key
+from padwise._collate.names import MASK_KEYS, Kind, related_key
 from padwise._collate.options import Options
 from padwise._collate.structure import (
     in_field,
@@ -50,7 +50,8 @@ def _with_keys(parts: dict[Any, Field], name: str, options: Options) -> dict[Any
     batch = {}
     for key, part in parts.items():
         batch[key] = _values(part, options)
-        for new_key, extra in [*_extras(part, options), *part.added.items()]:
+        taken = {*parts, *batch, *options.masks.keys.values()}
+        for new_key, extra in [*_extras(part, options, taken), *part.added.items()]:
             if new_key in parts or new_key in batch:
                 with in_field(join_name(name, new_key)):
                     raise ValueError(
@@ -72,13 +73,18 @@ def _with_keys(parts: dict[Any, Field], name: str, options: Options) -> dict[Any
     return batch
 
 
-def _extras(field: Field, options: Options) -> list[tuple[str, torch.Tensor]]:
+def _extras(
+    field: Field, options: Options, taken: Collection[Any] = ()
+) -> list[tuple[str, torch.Tensor]]:
     """The mask and the lengths, if they were asked for, each with its key."""
     name, masks, lengths, extras = field.name, options.masks, options.lengths, []
     if field.padded and name in masks:
         with in_field(name):
             mask = field.padded.mask
-        extras.append((masks.keys.get(name, f"{field.key}_mask"), mask))
+        key = MASK_KEYS.get(field.key)
+        if key is None or key in taken:
+            key = f"{field.key}_mask"
+        extras.append((masks.keys.get(name, key), mask))
     if (field.padded or field.joined) and name in lengths:
         with in_field(name):
             sizes = torch.tensor(field.sizes) if field.joined else field.padded.lengths

@@ -63,7 +63,7 @@ class Source:
             self._pass_on_the_epoch()  # a persistent worker's samples have an old one
         if has_indices(samples):
             return (samples[i] for i in range(worker, len(samples), workers))
-        if workers > 1 and _gives_one_pass(samples):
+        if workers > 1 and gives_one_pass(samples):
             raise ValueError(  # their copies may read from one open file
                 f"samples is a {type(samples).__name__}, which {workers} workers "
                 f"cannot share. {_MAKE_A_STREAM} Or use num_workers=0."
@@ -86,7 +86,7 @@ class Source:
         """Those who share a source of the user's own must all read it in one order."""
         readers = ranks * (find_worker()[0] if self.sharded is False else 1)
         is_shared = self.sharded is not None and readers > 1
-        if not is_shared or self.is_known or _gives_one_pass(self.samples):
+        if not is_shared or self.is_known or gives_one_pass(self.samples):
             return
         self._pass_on_the_epoch()
         one, other = (repr(list(map(length_of, self.first(32)))) for _ in range(2))
@@ -115,7 +115,7 @@ class Source:
             f"samples is a {type(samples).__name__} that was read before, and it does "
             f"not start again. {_MAKE_A_STREAM}"
         )
-        if read_before and _gives_one_pass(samples):
+        if read_before and gives_one_pass(samples):
             raise ValueError(used_up)
         empty = True
         for sample in samples:
@@ -149,5 +149,5 @@ def _is_from_datasets(samples: Any) -> bool:
     return kind is not IterableDataset and isinstance(samples, kind)
 
 
-def _gives_one_pass(samples: Any) -> bool:
+def gives_one_pass(samples: Any) -> bool:
     return isinstance(samples, Iterator) and not isinstance(samples, IterableDataset)

@@ -3,17 +3,14 @@
 from collections.abc import Iterator
 from typing import Any
 
-from torch.utils.data import IterableDataset
-
 from padwise._batch.bucket_stream import BucketStream
+from padwise._batch.stream_source import gives_one_pass
 
 
 def check_starts_again(stream: Any) -> None:
     source = stream._source.samples if isinstance(stream, BucketStream) else stream
-    held = list(getattr(source, "__dict__", {}).values())
-    if not isinstance(source, IterableDataset):  # whose __iter__ may start it again
-        held.append(source)
-    if any(isinstance(item, Iterator) for item in held):
+    held = getattr(source, "__dict__", {}).values()
+    if gives_one_pass(source) or any(isinstance(item, Iterator) for item in held):
         raise TypeError(
             f"this {type(source).__name__} reads from an iterator, so the check would "
             "use up its first samples. Make it a second time, and take "

@@ -48,9 +48,9 @@ def _values(field: Field, options: Options) -> Any:
 
 def _with_keys(parts: dict[Any, Field], name: str, options: Options) -> dict[Any, Any]:
     batch = {}
+    taken = {*parts, *options.masks.keys.values()}  # no mask gets such a key unasked
     for key, part in parts.items():
         batch[key] = _values(part, options)
-        taken = {*parts, *batch, *options.masks.keys.values()}
         for new_key, extra in [*_extras(part, options, taken), *part.added.items()]:
             if new_key in parts or new_key in batch:
                 with in_field(join_name(name, new_key)):
@@ -60,6 +60,7 @@ def _with_keys(parts: dict[Any, Field], name: str, options: Options) -> dict[Any
                         f"or choose another key, as in masks={{{part.name!r}: 'real'}}."
                     )
             batch[new_key] = extra
+            taken.add(new_key)
 
     tokenizer = options.tokenizer
     if tokenizer is not None and "attention_mask" in tokenizer.model_input_names:

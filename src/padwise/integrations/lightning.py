@@ -54,11 +54,10 @@ class PaddedDataModule(LightningDataModule):
 
     With a `BucketBatchSampler` or a stream, ``fit(ckpt_path=...)`` gives the batches of
     an unbroken run, also from the middle of an epoch. A stream is read again up to that
-    place, and samples of other lengths than before are an error. So is
-    resuming without ``max_steps`` a run that it stopped inside an epoch, as Lightning
-    would skip the rest of that epoch.
-    The place in the epoch is in this class's ``state_dict``: if you override that or
-    ``load_state_dict``, call ``super``.
+    place, and samples of other lengths than before are an error. So is resuming without
+    ``max_steps`` a run that it stopped inside an epoch, as Lightning would skip the
+    rest of that epoch. The place in the epoch is in this class's ``state_dict``: if you
+    override that or ``load_state_dict``, call ``super``.
 
     A `BucketStream` divides itself among the ranks, in every split. So log its scores
     with ``sync_dist=True``. Any other stream must take its own share: see ``sharded``.
@@ -195,7 +194,7 @@ class PaddedDataModule(LightningDataModule):
         return kind(dataset, collate_fn=self._collate_fn, **options)
 
     def _check_divided(self, split: str, source: Source) -> None:
-        for_ranks = self.trainer and self.trainer.distributed_sampler_kwargs or {}
+        for_ranks = (self.trainer and self.trainer.distributed_sampler_kwargs) or {}
         ranks = 1 if source.is_one_ranks_part else for_ranks.get("num_replicas", 1)
         workers = 1 if source.is_known else self._options.get("num_workers", 0)
         if max(ranks, workers) > 1 and self._sharded is not True:
